@@ -1,0 +1,41 @@
+"""The errors that users see, and the checks that every input file goes through."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """Its message names the file, the field and the cause, and stands without a traceback."""
+
+
+class RunError(RuntimeError):
+    """Work that had started could not be finished. What was done is kept, and can be resumed."""
+
+
+@contextmanager
+def blaming(culprit: object) -> Iterator[None]:
+    """Put the name of a file or a field before the message of any bad input."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{culprit}: {error}" if culprit else str(error)) from None
+
+
+def require_file(path: Path) -> Path:
+    if not path.is_file():
+        raise InputError(
+            f"{path} is a folder, not a file"
+            if path.is_dir()
+            else f"the file {path} does not exist"
+        )
+    return path
+
+
+def read_text(path: Path, most_bytes: int) -> str:
+    """A user's text file, unless it is larger than any real one."""
+    if (size := require_file(path).stat().st_size) > most_bytes:
+        raise InputError(
+            f"the file has {size / 1e6:.0f} MB, and the limit is {most_bytes / 1e6:.0f} MB"
+        )
+    return path.read_text(encoding="utf-8-sig", errors="replace")

@@ -1,0 +1,1 @@
+"""What the sea is: environments, seabeds, sound speed, absorption, readers and uncertainty."""

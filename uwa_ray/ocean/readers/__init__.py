@@ -1,0 +1,1 @@
+"""From the files that users download to bathymetry and water."""

@@ -1,0 +1,177 @@
+"""A gridded map, of which only the cells that are needed are read."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+from pyproj import CRS, Transformer
+
+from uwa_ray.errors import InputError
+from uwa_ray.ocean.environment import Floats
+from uwa_ray.ocean.readers.netcdf import attribute, find_axis, listing, metres_per
+from uwa_ray.ocean.transect import METRES_PER_DEGREE
+
+Indices = NDArray[np.intp]
+
+_POINTS_PER_READ = 1024
+_UNMARKED_FILL = 1e9
+"""Larger values are fill values that the file did not declare."""
+
+
+def _index(axis: Floats, values: Floats) -> Floats:
+    """Fractional indices on a rising or falling axis; NaN past half a cell beyond its ends."""
+    if len(axis) == 1:
+        return np.zeros(len(values))
+    padded = np.concatenate(
+        [[1.5 * axis[0] - 0.5 * axis[1]], axis, [1.5 * axis[-1] - 0.5 * axis[-2]]]
+    )
+    indices, sign = (
+        np.clip(np.arange(-1.0, len(axis) + 1), 0, len(axis) - 1),
+        np.sign(axis[1] - axis[0]),
+    )
+    return np.interp(sign * values, sign * padded, indices, left=np.nan, right=np.nan)
+
+
+@dataclass(frozen=True)
+class Lattice:
+    """`data` has its rows and columns last. They lie at `y` and `x`: degrees, unless in `crs`."""
+
+    data: xr.DataArray
+    y: Floats
+    x: Floats
+    name: str
+    crs: CRS | None = None
+
+    @classmethod
+    def of(
+        cls, dataset: xr.Dataset, variable: xr.DataArray, names: dict[str, str], path: Path
+    ) -> "Lattice":
+        """The lattice of a netCDF variable."""
+        y, x = (find_axis(dataset, variable, axis, names, path) for axis in ("lat", "lon"))
+        if y is None or x is None or y.ndim > 1 or x.ndim > 1 or (y.ndim and y.dims == x.dims):
+            raise InputError(
+                f"{path.name}: {variable.name} has no one-dimensional latitude and longitude axes; its "
+                f"dimensions are {listing(variable.dims)}. Name them in `names`, or regrid a curvilinear file"
+            )
+        for axis in (y, x):
+            variable = variable if axis.ndim else variable.expand_dims(f"_{axis.name}")
+        variable = variable.transpose(
+            ..., *(each.dims[0] if each.ndim else f"_{each.name}" for each in (y, x))
+        )
+        ys, xs = (np.atleast_1d(each.values).astype(float) for each in (y, x))
+        mapping = dataset.variables.get(variable.attrs.get("grid_mapping"))
+        if mapping is not None and np.abs(ys).max() > 90.5:
+            size = metres_per(attribute(x, "units"))
+            return cls(variable, ys * size, xs * size, path.name, CRS.from_cf(dict(mapping.attrs)))
+        return cls(
+            variable, ys, np.unwrap(xs, period=360) if np.abs(ys).max() <= 90.5 else xs, path.name
+        )
+
+    def __post_init__(self) -> None:
+        if self.crs is None and np.abs(self.y).max() > 90.5:
+            raise InputError(
+                f"{self.name}: its axes are not degrees, and it names no projection. Give `crs`, such as EPSG:32611"
+            )
+        if any(len(axis) > 1 and len(set(np.sign(np.diff(axis)))) > 1 for axis in (self.y, self.x)):
+            raise InputError(f"{self.name}: its latitudes or longitudes are out of order")
+
+    @cached_property
+    def steps(self) -> tuple[float, float]:
+        """Between rows and between columns; infinite if there is one alone."""
+        y, x = (
+            abs(axis[-1] - axis[0]) / (len(axis) - 1) if len(axis) > 1 else math.inf
+            for axis in (self.y, self.x)
+        )
+        return float(y), float(x)
+
+    @property
+    def wraps(self) -> bool:
+        return self.crs is None and len(self.x) > 2 and np.ptp(self.x) > 360 - 1.5 * self.steps[1]
+
+    def cell_size(self, lat: float) -> float:
+        """The shorter side of a cell, in metres."""
+        if self.crs is not None:
+            return min(self.steps) * float(self.crs.axis_info[0].unit_conversion_factor)
+        return METRES_PER_DEGREE * min(
+            self.steps[0], self.steps[1] * max(math.cos(math.radians(lat)), 0.1)
+        )
+
+    @cached_property
+    def _to_grid(self) -> Transformer:
+        return Transformer.from_crs("EPSG:4326", self.crs, always_xy=True)
+
+    def locate(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        """Fractional rows and columns; NaN off the map."""
+        if self.crs is not None:
+            x, y = self._to_grid.transform(lons, lats)
+            return _index(self.y, np.asarray(y)), _index(self.x, np.asarray(x))
+        axis = self.x
+        if self.wraps and np.ptp(axis) < 360:
+            axis = np.append(axis, axis[0] + math.copysign(360, axis[1] - axis[0]))
+        middle = (axis[0] + axis[-1]) / 2
+        return _index(self.y, lats), _index(axis, (lons - middle + 180) % 360 - 180 + middle)
+
+    def extent(self) -> str:
+        y, x = ("latitudes", "longitudes") if self.crs is None else ("northings", "eastings")
+        return f"{y} {self.y.min():.6g} to {self.y.max():.6g} and {x} {self.x.min():.6g} to {self.x.max():.6g}"
+
+    def read(self, rows: slice, columns: Indices) -> Floats:
+        """The cells in some rows and some rising columns, each unbroken run of which is one read."""
+        runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
+        parts = [self.data.variable[..., rows, run[0] : run[-1] + 1].values for run in runs]
+        values = np.concatenate(parts, axis=-1).astype(float)
+        values[np.abs(values) > _UNMARKED_FILL] = np.nan
+        return values
+
+    def around(self, rows: Floats, columns: Floats, margin: int) -> tuple[slice, Indices]:
+        """The rows and columns within `margin` cells of the corners around some fractional ones."""
+        span = slice(
+            max(int(rows.min()) - margin, 0), min(int(rows.max()) + 2 + margin, len(self.y))
+        )
+        near = np.unique(columns.astype(np.intp))[:, None] + np.arange(-margin, margin + 2)
+        return span, np.unique(self._column(near))
+
+    def _column(self, indices: Indices) -> Indices:
+        return indices % len(self.x) if self.wraps else np.clip(indices, 0, len(self.x) - 1)
+
+    def interpolate(
+        self, window: Floats, span: slice, held: Indices, rows: Floats, columns: Floats
+    ) -> Floats:
+        """Bilinear values by (..., point) from a window that was read. Empty corners do not count."""
+        top, left = rows.astype(np.intp), columns.astype(np.intp)
+        total, weights = np.zeros((2, *window.shape[:-2], len(rows)))
+        for down, across in np.ndindex(2, 2):
+            row = np.minimum(top + down, len(self.y) - 1) - span.start
+            corner = window[..., row, np.searchsorted(held, self._column(left + across))]
+            weight = np.abs(1 - down - (rows - top)) * np.abs(1 - across - (columns - left)) + 1e-12
+            total += np.nan_to_num(corner) * weight
+            weights += np.isfinite(corner) * weight
+        return np.asarray(total / np.where(weights > 0, weights, np.nan))
+
+    def sample(self, lats: Floats, lons: Floats) -> Floats:
+        """Values along a path of a two-dimensional lattice; NaN off the map or where it is empty."""
+        rows, columns = self.locate(lats, lons)
+        values, inside = np.full(len(lats), np.nan), np.flatnonzero(np.isfinite(rows + columns))
+        for first in range(0, len(inside), _POINTS_PER_READ):
+            points = inside[first : first + _POINTS_PER_READ]
+            place = self.around(rows[points], columns[points], 0)
+            values[points] = self.interpolate(
+                self.read(*place), *place, rows[points], columns[points]
+            )
+        return values
+
+    def covers(self, lats: Floats, lons: Floats) -> bool:
+        return bool(np.isfinite(self.locate(lats, lons)).all())
+
+    def nearby(self, lat: float, lon: float) -> Floats:
+        """Up to a million cells around a place; none if it is off the map."""
+        place = np.array([lat]), np.array([lon])
+        return (
+            self.read(*self.around(*self.locate(*place), 500))
+            if self.covers(*place)
+            else np.empty(0)
+        )

@@ -1,0 +1,99 @@
+"""Finding things in a netCDF file, by CF attributes and the usual names."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import xarray as xr
+
+from uwa_ray.errors import InputError
+
+_METRES = {
+    "km": 1000.0,
+    "kilomet": 1000.0,
+    "cm": 0.01,
+    "centimet": 0.01,
+    "ft": 0.3048,
+    "feet": 0.3048,
+    "foot": 0.3048,
+    "fathom": 1.8288,
+}
+
+# Per axis: its CF letter, its units, its standard names and its usual names.
+_AXES = {
+    "lat": ("Y", r"degrees?_?n(orth)?", "latitude", r"lat(itude)?s?|nav_lat|y"),
+    "lon": ("X", r"degrees?_?e(ast)?", "longitude", r"lon(g|gitude)?s?|nav_lon|x"),
+    "depth": (
+        "Z",
+        r"d(eci)?bars?",
+        "depth|sea_water_pressure",
+        r"depth.*|z|zax.*|lev(el)?s?|pres(sure)?",
+    ),
+    "time": ("T", r"\w+ since .*", "time", r"time.*|t|month|mt|date"),
+}
+
+
+def is_netcdf(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4).startswith((b"CDF", b"\x89HDF")) or path.suffix.lower() in (
+            ".nc",
+            ".nc4",
+            ".cdf",
+        )
+
+
+def open_netcdf(path: Path) -> xr.Dataset:
+    """Lazily, with fill values as NaN. Times stay numbers, since atlases count them in months."""
+    try:
+        return xr.open_dataset(
+            path, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path.name} is not a readable netCDF file. Was its download cut short?"
+        ) from error
+
+
+def attribute(variable: xr.DataArray, name: str) -> str:
+    return str(variable.attrs.get(name, "")).strip().lower()
+
+
+def metres_per(unit: str) -> float:
+    return next((size for name, size in _METRES.items() if unit.startswith(name)), 1.0)
+
+
+def named(dataset: xr.Dataset, name: str, path: Path) -> xr.DataArray:
+    """The variable that a user asked for."""
+    for each in dataset.variables:
+        if str(each).lower() == name.lower():
+            return dataset[each]
+    raise InputError(f"{path.name} has no variable {name!r}. It has {listing(dataset.variables)}")
+
+
+def listing(names: Iterable[object]) -> str:
+    return ", ".join(map(str, names)) or "nothing"
+
+
+def find_axis(
+    dataset: xr.Dataset, variable: xr.DataArray, axis: str, names: dict[str, str], path: Path
+) -> xr.DataArray | None:
+    """The coordinate of `variable` along `axis`: lat, lon, depth or time."""
+    if axis in names:
+        return named(dataset, names[axis], path)
+    letter, units, standard, usual = _AXES[axis]
+    candidates = [
+        dataset[name]
+        for name, each in dataset.variables.items()
+        if each.ndim == 1 and each.dims[0] in variable.dims and name != variable.name
+    ]
+    candidates += [each for each in variable.coords.values() if each.ndim == 0]
+    for matches in (
+        lambda each: re.fullmatch(units, attribute(each, "units")),
+        lambda each: re.fullmatch(standard, attribute(each, "standard_name")),
+        lambda each: attribute(each, "axis") == letter.lower(),
+        lambda each: axis == "depth" and "positive" in each.attrs,
+        lambda each: re.fullmatch(usual, str(each.name).lower()),
+    ):
+        if found := [each for each in candidates if matches(each)]:
+            return found[0]
+    return None

@@ -1,0 +1,51 @@
+"""A line on the Earth, along which range is measured."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from uwa_ray.ocean.environment import Floats
+
+if TYPE_CHECKING:
+    from pyproj import Geod
+
+METRES_PER_DEGREE = 111_200.0
+"""Of latitude, roughly."""
+
+
+@cache
+def _wgs84() -> "Geod":
+    from pyproj import Geod  # takes a tenth of a second, and most solves have no map
+
+    return Geod(ellps="WGS84")
+
+
+@dataclass(frozen=True)
+class Transect:
+    """The WGS 84 geodesic that leaves (`lat`, `lon`) on `bearing`, all in degrees."""
+
+    lat: float
+    lon: float
+    bearing: float
+
+    @classmethod
+    def between(
+        cls, start: tuple[float, float], end: tuple[float, float]
+    ) -> tuple["Transect", float]:
+        """The transect from one (lat, lon) through another, and the range (m) of that."""
+        bearing, _, length = _wgs84().inv(start[1], start[0], end[1], end[0])
+        return cls(*start, bearing % 360), length
+
+    def at(self, ranges: Floats) -> tuple[Floats, Floats]:
+        """Latitudes, and longitudes from -180 to 180."""
+        lon, lat, bearing = (
+            np.full(ranges.shape, each, float) for each in (self.lon, self.lat, self.bearing)
+        )
+        lons, lats, _ = _wgs84().fwd(lon, lat, bearing, ranges)
+        return np.asarray(lats), np.asarray(lons)
+
+    def stations(self, length: float, spacing: float) -> Floats:
+        """Ranges from 0 to `length`, at most `spacing` apart."""
+        return np.linspace(0.0, length, min(int(np.ceil(length / spacing)), 200_000) + 1)

@@ -1,0 +1,184 @@
+"""Oceans that might be the true one.
+
+Sound speed varies along empirical orthogonal functions (EOFs), the water depth has a correlated
+error, the seabed's speed and density are normal and its attenuation is log-normal.
+"""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from uwa_ray.errors import InputError
+from uwa_ray.ocean.environment import Bathymetry, Environment, Floats, Seabed, Water
+from uwa_ray.ocean.profiles import WATER_SPEEDS
+
+_POINTS_PER_LENGTH = 6  # linear interpolation between them loses under 1% of the variance
+_MOST_DEPTHS, _MOST_RANGES = 3000, 1_000_000
+_FADE = 500.0  # metres under the deepest observation, over which its anomaly fades to nothing
+
+
+@dataclass(frozen=True)
+class SpeedModes:
+    """EOFs by (mode, depth), in m/s per unit of a standard normal coefficient."""
+
+    depth: Floats
+    modes: Floats
+
+    @classmethod
+    def leading(cls, depth: Floats, covariance: Floats, explained: float) -> "SpeedModes":
+        """The fewest EOFs that hold the share `explained` of the variance, integrated over depth."""
+        weight = np.sqrt(np.gradient(depth))
+        variances, vectors = np.linalg.eigh(covariance * weight * weight[:, None])
+        variances, vectors = np.maximum(variances[::-1], 0.0), vectors.T[::-1]
+        count = np.searchsorted(np.cumsum(variances), explained * variances.sum() * (1 - 1e-9)) + 1
+        modes = vectors[:count] * np.sqrt(variances[:count, None]) / weight
+        # An eigenvector's sign depends on the LAPACK at hand, and a realization must not.
+        signs = np.sign(modes @ np.sin(np.arange(1.0, len(depth) + 1) ** 1.5 / len(depth)))
+        return cls(depth, modes * signs[:, None])
+
+    @classmethod
+    def correlated(cls, sd: float, length: float, deepest: float, explained: float) -> "SpeedModes":
+        """Of the covariance sd² exp(-(Δz / length)²)."""
+        count = max(math.ceil(deepest / length * _POINTS_PER_LENGTH), 2) + 1
+        if count > _MOST_DEPTHS:
+            least = deepest * _POINTS_PER_LENGTH / (_MOST_DEPTHS - 2)
+            raise InputError(
+                f"a correlation_length of {length:g} m is too short for {deepest:.0f} m of water. The least is {least:.3g} m"
+            )
+        depth = np.linspace(0.0, deepest, count)
+        return cls.leading(
+            depth, sd**2 * np.exp(-(((depth - depth[:, None]) / length) ** 2)), explained
+        )
+
+    @classmethod
+    def observed(cls, depth: Floats, speeds: Floats, explained: float) -> "SpeedModes":
+        """Of profiles by (profile, depth), with NaN where one has no data."""
+        counts = np.isfinite(speeds).sum(axis=0)
+        enough = counts >= max(3, len(speeds) / 4)
+        if np.count_nonzero(enough) < 2:
+            raise InputError(
+                f"at least 3 usable profiles are needed to measure a spread, and there are {counts.max(initial=0)}"
+            )
+        depth, speeds = depth[enough], speeds[:, enough]
+        anomalies = np.nan_to_num(speeds - np.nanmean(speeds, axis=0)) / np.sqrt(counts[enough] - 1)
+        if not np.abs(anomalies).max() > 1e-9:
+            raise InputError("the profiles are all the same, so they hold no spread")
+        found = cls.leading(depth, anomalies.T @ anomalies, explained)
+        return cls(np.append(depth, depth[-1] + _FADE), np.pad(found.modes, [(0, 0), (0, 1)]))
+
+
+@dataclass(frozen=True)
+class DepthError:
+    """Of the covariance sd² exp(-(Δr / length)²), in metres."""
+
+    sd: float
+    length: float
+
+    def spacing(self, last: float) -> float:
+        if last / self.length * _POINTS_PER_LENGTH > _MOST_RANGES:
+            raise InputError(
+                f"a correlation_length of {self.length:g} m is too short for a range of {last:g} m"
+            )
+        return self.length / _POINTS_PER_LENGTH
+
+
+@dataclass(frozen=True)
+class SeabedError:
+    """Standard deviations, in m/s, g/cm³ and dB per wavelength."""
+
+    speed: float = 0.0
+    density: float = 0.0
+    attenuation: float = 0.0
+
+
+@dataclass(frozen=True)
+class Draw:
+    """One possible ocean, and the standard normal coefficient of each EOF in it."""
+
+    environment: Environment
+    coefficients: Floats = field(default_factory=lambda: np.empty(0))
+
+
+def _normal_above(random: np.random.Generator, sd: float, least: float) -> float:
+    """A normal number, drawn again until it is at least `least`, which is not positive."""
+    while (value := sd * random.standard_normal()) < least:
+        pass
+    return value
+
+
+def _draw_water(water: Water, eofs: SpeedModes, coefficients: Floats) -> Water:
+    water = water.on(np.union1d(water.depth, eofs.depth))
+    anomaly = np.interp(water.depth, eofs.depth, coefficients @ eofs.modes)
+    return replace(water, speed=np.clip(water.speed + anomaly, *WATER_SPEEDS))
+
+
+def _draw_bathymetry(
+    nominal: Bathymetry, error: DepthError, source_depth: float, random: np.random.Generator
+) -> Bathymetry:
+    """Land stays land, water keeps a tenth of its depth, and the source stays in the water."""
+    spacing = error.spacing(nominal.range[-1])
+    knots = np.arange(math.ceil(nominal.range[-1] / spacing) + 1) * spacing
+    ranges = np.union1d(nominal.range, knots[:-1])
+    depth = np.interp(ranges, nominal.range, nominal.depth)
+    half_width = 2 * _POINTS_PER_LENGTH
+    kernel = np.exp(-2 * (np.arange(-half_width, half_width + 1) / _POINTS_PER_LENGTH) ** 2)
+    kernel *= error.sd / np.linalg.norm(kernel)
+    limit = 0.9 * np.maximum(depth, 0.0)
+    while True:
+        errors = np.convolve(random.standard_normal(len(knots) + 2 * half_width), kernel, "valid")
+        drawn = depth + np.clip(np.interp(ranges, knots, errors), -limit, limit)
+        if drawn[0] >= source_depth:
+            return Bathymetry(ranges, drawn)
+
+
+def _draw_seabed(nominal: Seabed, error: SeabedError, random: np.random.Generator) -> Seabed:
+    """Every layer shifts together. None gets lighter than water, or much slower."""
+    slowest = min(section.speed.min() for section in nominal.sections)
+    lightest = min(section.density.min() for section in nominal.sections)
+    normal = random.standard_normal()
+    speed = _normal_above(random, error.speed, min(WATER_SPEEDS[0], 0.8 * slowest) - slowest)
+    density = _normal_above(random, error.density, min(1.0 - lightest, 0.0))
+    sections = []
+    for each in nominal.sections:
+        # The log-normal factor of mean one that gives each attenuation the standard deviation.
+        spread = np.sqrt(np.log1p((error.attenuation / np.maximum(each.attenuation, 1e-9)) ** 2))
+        attenuation = each.attenuation * np.exp(spread * normal - spread**2 / 2)
+        sections.append(
+            replace(
+                each,
+                speed=each.speed + speed,
+                density=each.density + density,
+                attenuation=attenuation,
+            )
+        )
+    return replace(nominal, sections=tuple(sections))
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """What is not known exactly. Each part has its own random stream."""
+
+    sound_speed: SpeedModes | None = None
+    bathymetry: DepthError | None = None
+    seabed: SeabedError | None = None
+
+    def draw(self, nominal: Environment, source_depth: float, seed: int, realization: int) -> Draw:
+        """The ocean that depends on `seed` and `realization` alone."""
+        water, bathymetry, seabed = (
+            np.random.default_rng([realization, part, seed]) for part in range(3)
+        )
+        drawn, coefficients = nominal, np.empty(0)
+        if self.sound_speed:
+            coefficients = water.standard_normal(len(self.sound_speed.modes))
+            drawn = replace(drawn, water=_draw_water(nominal.water, self.sound_speed, coefficients))
+        if self.bathymetry:
+            drawn = replace(
+                drawn,
+                bathymetry=_draw_bathymetry(
+                    nominal.bathymetry, self.bathymetry, source_depth, bathymetry
+                ),
+            )
+        if self.seabed:
+            drawn = replace(drawn, seabed=_draw_seabed(nominal.seabed, self.seabed, seabed))
+        return Draw(drawn, coefficients)
