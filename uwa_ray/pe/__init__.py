@@ -1,0 +1,1 @@
+"""From an environment to a sound field, by the parabolic equation."""
