@@ -1,0 +1,51 @@
+"""The `uwa-ray` command. Each subcommand imports what it needs, so that help is instant."""
+
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from uwa_ray.cli import fields
+from uwa_ray.errors import InputError, RunError
+from uwa_ray.version import VERSION
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (fields.demo, fields.tl, fields.simulate, fields.plot):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(VERSION)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """The distribution of underwater transmission loss (TL) in an uncertain ocean."""
+
+
+def main() -> None:
+    log = logging.getLogger("uwa_ray")
+    log.setLevel(logging.INFO)
+    log.addHandler(logging.StreamHandler())
+    try:
+        app()
+    except (InputError, OSError) as error:
+        log.error("Error: %s", error)
+        sys.exit(2)
+    except RunError as error:
+        log.error(
+            "Error: %s\nWhat is finished is kept: run the same command again to resume.", error
+        )
+        sys.exit(1)

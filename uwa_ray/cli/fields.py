@@ -1,0 +1,140 @@
+"""Commands that make and draw sound fields."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import uwa_ray
+from uwa_ray.errors import InputError
+
+log = logging.getLogger(__name__)
+
+Input = Annotated[
+    Path,
+    Argument(metavar="INPUT", help="A scenario (YAML), or a RAM deck (*.in).", show_default=False),
+]
+Picture = Annotated[Path, Option("--output", "-o", help="The picture: .png, .pdf or .svg.")]
+Address = Annotated[
+    str | None, Option(help="Of a Ray cluster. By default RAY_ADDRESS, or a private Ray.")
+]
+Frequency = Annotated[float | None, Option(help="In Hz. By default the first.")]
+Bearing = Annotated[float | None, Option(help="Of a fan, in degrees. By default the first.")]
+
+
+def demo(
+    output: Annotated[Path, Option("--output", "-o", help="The folder to fill.")] = Path("demo"),
+    address: Address = None,
+) -> None:
+    """Run the main job on a formula-made ocean, and leave its scenario, store and picture."""
+    from uwa_ray.scenario.demo import write_demo
+
+    run = uwa_ray.simulate(write_demo(output), output / "run.zarr", address=address)
+    uwa_ray.plot(run, output / "tl.png")
+    log.info("Wrote scenario.yaml, run.zarr and tl.png in %s", output)
+
+
+def tl(
+    source: Input,
+    output: Annotated[str | None, Option("--output", "-o", help="The Zarr store to write.")] = None,
+    variant: Annotated[
+        Literal["ram", "ramgeo"] | None,
+        Option(help="Read INPUT as this kind of deck, whatever its name."),
+    ] = None,
+    tolerance_db: Annotated[
+        float | None, Option(help="The median error to aim under, in place of the input's.")
+    ] = None,
+    solver: Annotated[
+        Literal["fast", "pyram"] | None, Option(help="In place of the input's.")
+    ] = None,
+    pressure: Annotated[bool, Option("--pressure", help="Also keep the complex pressure.")] = False,
+    tl_line: Annotated[
+        Path | None, Option(help="Write a deck's tl.line here, as RAM does.")
+    ] = None,
+    tl_grid: Annotated[Path | None, Option(help="Write RAM's tl.grid here.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")] = False,
+) -> None:
+    """Solve the nominal ocean once, without Ray."""
+    from uwa_ray.montecarlo.exports import refuse_ram_files, write_ram_files
+    from uwa_ray.montecarlo.field import refuse_taken, write_field
+    from uwa_ray.scenario.loading import amended
+
+    scenario = uwa_ray.load_scenario(
+        {"deck": {"file": source, "variant": variant}} if variant else source
+    )
+    scenario = amended(
+        scenario,
+        solver={"name": solver, "tolerance_db": tolerance_db},
+        complex_pressure=pressure or None,
+    )
+    if not (output or tl_line or tl_grid):
+        raise InputError("give a store to write with -o, such as -o field.zarr")
+    if output:
+        refuse_taken(output, overwrite=True)
+    refuse_ram_files(scenario, tl_line, tl_grid, overwrite)
+    field = uwa_ray.transmission_loss(scenario)
+    if output:
+        write_field(field, output, overwrite)
+    write_ram_files(field, tl_line, tl_grid)
+    error = float(field["grid_error_db"].max(skipna=False))
+    measured = f"median error {error:.2f} dB" if error >= 0 else "pinned, error not measured"
+    written = ", ".join(str(each) for each in (output, tl_line, tl_grid) if each)
+    log.info(
+        "Wrote %s. Grid: dz %.3g m, dr %.3g m, %s",
+        written,
+        field["dz"].max(),
+        field["dr"].max(),
+        measured,
+    )
+
+
+def simulate(
+    source: Input,
+    output: Annotated[
+        str, Option("--output", "-o", help="The Zarr store to write, finish or extend.")
+    ],
+    realizations: Annotated[
+        int | None, Option("--realizations", "-n", help="In place of the scenario's.")
+    ] = None,
+    statistics_only: Annotated[
+        bool, Option("--statistics-only", help="Count the fields, and keep none.")
+    ] = False,
+    address: Address = None,
+) -> None:
+    """Solve many possible oceans on Ray. Run it again to resume, or to add realizations."""
+    try:
+        run = uwa_ray.simulate(
+            source,
+            output,
+            realizations=realizations,
+            statistics_only=statistics_only,
+            address=address,
+        )
+    except KeyboardInterrupt:
+        log.warning("Interrupted. What is finished is kept: run the same command again to resume.")
+        raise typer.Exit(130) from None
+    log.info("%s holds %d realizations", output, run.attrs["realizations"])
+
+
+def plot(
+    store: Annotated[
+        Path, Argument(help="A store, or RAM's tl.line or tl.grid.", show_default=False)
+    ],
+    output: Picture,
+    frequency: Frequency = None,
+    bearing: Bearing = None,
+    depth: Annotated[
+        float | None, Option(help="Of the curve, in m. By default the source's.")
+    ] = None,
+    range_: Annotated[
+        float | None, Option("--range", help="Of the receiver whose PDF is drawn, in m.")
+    ] = None,
+    deck: Annotated[Path | None, Option(help="The deck that gives a tl.grid its axes.")] = None,
+) -> None:
+    """Draw a field, or the median, the spread and a receiver's distribution."""
+    uwa_ray.plot(
+        store, output, frequency=frequency, bearing=bearing, depth=depth, range=range_, deck=deck
+    )
+    log.info("Wrote %s", output)

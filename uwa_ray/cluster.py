@@ -1,0 +1,157 @@
+"""The only place that starts or joins Ray."""
+
+import logging
+import os
+import secrets
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from uwa_ray.errors import InputError, RunError
+
+log = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
+
+def _reload_settings() -> None:
+    """Ray reads these variables once, so an earlier `import ray` would make it miss them."""
+    if "ray" not in sys.modules:
+        return
+    from ray._private import ray_constants
+    from ray._raylet import AuthenticationTokenLoader, Config
+
+    ray_constants.ENABLE_RAY_CLUSTER = ray_constants.env_bool(
+        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, not ray_constants.IS_WINDOWS_OR_OSX
+    )
+    Config.initialize("")
+    AuthenticationTokenLoader.instance().reset_cache()
+
+
+@contextmanager
+def _variables(**values: str) -> Iterator[None]:
+    before = {name: os.environ.get(name) for name in values}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
+
+
+@contextmanager
+def private_settings() -> Iterator[tuple[dict[str, str], str]]:
+    """The variables, and the home folder, of a Ray that talks to nothing beyond this machine.
+
+    It binds to loopback and wants a random token. Unless its home holds a cluster configuration,
+    a head node asks the cloud providers' metadata addresses where it is running.
+    """
+    with tempfile.TemporaryDirectory(prefix="uwa-ray-") as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}\n")
+        variables = {
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+        }
+        yield variables, home
+
+
+@contextmanager
+def _private() -> Iterator[None]:
+    real_home = str(Path.home())
+    try:
+        with private_settings() as (variables, home), _variables(**variables):
+            _reload_settings()
+            import ray
+
+            try:
+                with _variables(HOME=home, USERPROFILE=home):
+                    ray.init(
+                        address="local",
+                        include_dashboard=False,
+                        runtime_env={"env_vars": {"HOME": real_home, "USERPROFILE": real_home}},
+                        object_store_memory=256 * 2**20,  # fields go to the store, not through Ray
+                        logging_level=logging.ERROR,
+                        log_to_driver=False,
+                    )
+                yield
+            finally:
+                ray.shutdown()
+    finally:
+        _reload_settings()
+
+
+@contextmanager
+def _joined(address: str) -> Iterator[None]:
+    import ray
+
+    try:
+        ray.init(address=address, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise InputError(f"address: cannot join the Ray cluster at {address}: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()  # of a driver that joined, this only disconnects
+
+
+def cores() -> int:
+    import ray
+
+    return max(int(ray.cluster_resources().get("CPU", 0)), 1)  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def connect(address: str | None = None) -> Iterator[None]:
+    """Be on Ray within the block.
+
+    That is the first of: a Ray that this process has initialised, `address`, `RAY_ADDRESS`, and a
+    private Ray on this machine, which ends with the block.
+    """
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        log.info("Running on the Ray that this process has initialised, with %d cores", cores())
+        yield
+        return
+    origin = "the address given" if address else "RAY_ADDRESS"
+    address = address or os.environ.get("RAY_ADDRESS")
+    joining = address not in (None, "", "local")
+    with _joined(str(address)) if joining else _private():
+        which = (
+            f"the Ray cluster at {address} ({origin})"
+            if joining
+            else "a private Ray on this machine"
+        )
+        log.info("Running on %s, with %d cores", which, cores())
+        yield
+
+
+def spread(
+    function: Callable[..., Result], shared: object, tasks: Iterable[Any]
+) -> Iterator[tuple[Any, Result]]:
+    """Each task with `function(shared, task)`, as they finish. Two per core are in flight at most."""
+    import ray
+
+    remote, reference, waiting = ray.remote(function), ray.put(shared), iter(tasks)
+    running: dict[Any, Any] = {}
+    try:
+        while True:
+            for task in islice(waiting, max(2 * cores() - len(running), 0)):
+                running[remote.remote(reference, task)] = task
+            if not running:
+                return
+            for finished in ray.wait(list(running), timeout=1.0)[0]:
+                yield running.pop(finished), ray.get(finished)
+    except ray.exceptions.RayError as error:
+        cause = getattr(error, "cause", None) or error
+        raise RunError(f"a task failed: {cause}") from error
+    finally:
+        # On a Ray that outlives this call, no task may write after it has returned.
+        for unfinished in running:
+            ray.cancel(unfinished, force=True)

@@ -1,0 +1,1 @@
+"""From a scenario to fields, realizations and statistics in a Zarr store."""

@@ -1,0 +1,37 @@
+"""A field as RAM's own output files."""
+
+from pathlib import Path
+
+import xarray as xr
+
+from uwa_ray.errors import InputError
+from uwa_ray.pe.ram_output import write_grid, write_line
+from uwa_ray.scenario.model import Scenario
+
+
+def refuse_ram_files(
+    scenario: Scenario, line: Path | None, grid: Path | None, overwrite: bool
+) -> None:
+    """Raise unless the scenario's field can go into those files."""
+    paths = [path for path in (line, grid) if path]
+    if paths and (
+        len(scenario.frequency or []) > 1 or (scenario.transect and scenario.transect.bearings)
+    ):
+        raise InputError("tl.line and tl.grid hold one frequency on one bearing")
+    if line and not scenario.on_deck_points and len(scenario.receivers.depths or []) != 1:
+        raise InputError(
+            "--tl-line needs a deck's own receivers, or a scenario with one depth in `receivers.depths`"
+        )
+    for path in paths:
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} already exists. Choose another name, or give --overwrite")
+        if not path.parent.is_dir():
+            raise InputError(f"the folder {path.parent} does not exist")
+
+
+def write_ram_files(field: xr.Dataset, line: Path | None, grid: Path | None) -> None:
+    if line:
+        curve = field["tl_line"] if "tl_line" in field else field["tl"].isel(depth=0)
+        write_line(line, curve[curve.dims[-1]].values, curve.values[0])
+    if grid:
+        write_grid(grid, field["tl"].values[0])

@@ -1,0 +1,110 @@
+"""One field in the nominal ocean, without Ray."""
+
+import logging
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from uwa_ray.errors import InputError, blaming
+from uwa_ray.montecarlo import layout
+from uwa_ray.montecarlo.placing import is_free, staged
+from uwa_ray.pe.solvers import solve
+from uwa_ray.scenario.loading import ScenarioLike, load_scenario
+from uwa_ray.scenario.study import Case, Study, resolve
+
+log = logging.getLogger(__name__)
+
+
+def nominal(study: Study, case: Case) -> tuple[dict[str, Any], str]:
+    """A case's variables, with `dz` last, and why it fell short of the tolerance if it did."""
+    problem = study.problem(case)
+    solution = study.solve(problem)
+    values = {
+        "tl": solution.tl,
+        "valid": problem.within(study.solver.steepest_valid),
+        "grid_error_db": solution.error,
+        "grid_error_p95_db": solution.error_p95,
+        "dr": solution.grid.dr,
+        "dz": solution.grid.dz,
+    }
+    return values, solution.shortfall
+
+
+def _solve_case(study: Study, case: Case) -> tuple[dict[str, Any], list[str]]:
+    values, shortfall = nominal(study, case)
+    shortfalls = [shortfall]
+    if study.complex_pressure:
+        values["pressure"] = np.empty(values["tl"].shape, np.complex64)
+        problem = study.problem(case)
+        solve(
+            study.solver,
+            problem,
+            study.grid(problem, values["dz"], values["dr"]),
+            values["pressure"],
+        )
+    if study.line:
+        along = replace(study, ranges=study.line[0], depths=np.array([study.line[1]]))
+        line, shortfall = nominal(along, case)
+        values["tl_line"] = line["tl"][:, 0]
+        shortfalls.append(shortfall and f"{shortfall} (tl_line)")
+    return values, [each for each in shortfalls if each]
+
+
+def transmission_loss(scenario: ScenarioLike) -> xr.Dataset:
+    """TL by (frequency, range, depth) in a scenario's nominal ocean, with the grid's error."""
+    scenario = load_scenario(scenario)
+    with blaming(scenario.origin):
+        study = resolve(scenario)
+        if len(study.cases) > 1:
+            study.estimate_seconds()  # refuses the last case before the first is solved
+        solved = [_solve_case(study, case) for case in study.cases]
+    notes = [note for _, each in solved for note in each]
+    for note in notes:
+        log.warning(note)
+
+    def variable(name: str, values: NDArray[Any]) -> xr.Variable:
+        return xr.Variable(
+            layout.dimensions(study, name), values, layout.variable_attributes(name), fastpath=True
+        )
+
+    coordinates = layout.axes(study) | ({"line_range": study.line[0]} if study.line else {})
+    cases = (len(study.transects),) * bool(study.bearings) + (len(study.frequencies),)
+    data = {"water_depth": variable("water_depth", layout.water_depth(study))}
+    for name, first in solved[0][0].items():
+        stacked = (
+            np.array([values[name] for values, _ in solved]) if solved[1:] else np.asarray(first)
+        )
+        data[name] = variable(name, stacked.reshape(*cases, *np.shape(first)))
+    if study.line:
+        data["tl_line"].attrs["depth"] = study.line[1]
+    return xr.Dataset(
+        data,
+        {name: variable(name, values) for name, values in coordinates.items()},
+        layout.store_attributes(study, "tl", notes),
+    )
+
+
+def refuse_taken(location: str | os.PathLike[str], overwrite: bool) -> None:
+    """Raise unless a field may be written there."""
+    path = layout.local_path(location)
+    is_field = layout.read_attributes(path).get("kind") == "tl"
+    if not is_free(path) and not (is_field and overwrite):
+        advice = (
+            "Choose another output, or give --overwrite" if is_field else "Choose another output"
+        )
+        raise InputError(f"{location} already exists. {advice}")
+
+
+def write_field(
+    field: xr.Dataset, location: str | os.PathLike[str], overwrite: bool = False
+) -> None:
+    """Write a field, whole or not at all. Without `overwrite`, only the same field is replaced."""
+    path = layout.local_path(location)
+    same = layout.read_attributes(path).get("scenario_id") == field.attrs["scenario_id"]
+    refuse_taken(location, overwrite or same)
+    with staged(path, replace=True) as draft:
+        field.to_zarr(draft, zarr_format=2, consolidated=True)

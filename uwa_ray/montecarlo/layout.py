@@ -1,0 +1,156 @@
+"""The variables and attributes of a store."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from uwa_ray.errors import InputError
+from uwa_ray.pe.problem import MAX_TL
+from uwa_ray.scenario.study import Case, Study
+from uwa_ray.version import VERSION
+
+FORMAT_VERSION = 1
+QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
+TL_BINS = np.arange(200) + 0.5
+
+
+class Variable(NamedTuple):
+    """`bearing` is left out of the dimensions unless the scenario is a fan."""
+
+    dimensions: tuple[str, ...]
+    units: str
+    description: str
+    dtype: str = "f4"
+
+
+_CASE = ("bearing", "frequency")
+_FIELD = (*_CASE, "range", "depth")
+_DRAW = ("realization",)
+
+VARIABLES = {
+    "realization": Variable(_DRAW, "1", "realization", "i8"),
+    "bearing": Variable(("bearing",), "degrees", "bearing, clockwise from north", "f8"),
+    "frequency": Variable(("frequency",), "Hz", "frequency", "f8"),
+    "range": Variable(("range",), "m", "range", "f8"),
+    "depth": Variable(("depth",), "m", "depth", "f8"),
+    "line_range": Variable(("line_range",), "m", "range", "f8"),
+    "quantile": Variable(("quantile",), "1", "quantile", "f8"),
+    "tl_bin": Variable(("tl_bin",), "dB", "centre of a 1 dB bin of transmission loss", "f8"),
+    "mode": Variable(("mode",), "1", "empirical orthogonal function of sound speed", "i8"),
+    "mode_depth": Variable(("mode_depth",), "m", "depth", "f8"),
+    "tl": Variable(_FIELD, "dB", f"transmission loss re 1 m; {MAX_TL:g} means at least that"),
+    "tl_line": Variable((*_CASE, "line_range"), "dB", "transmission loss at the deck's receiver"),
+    "pressure": Variable(_FIELD, "1", "complex pressure re 1 m, for exp(-iωt)", "c8"),
+    "water_depth": Variable(("bearing", "range"), "m", "nominal water depth", "f8"),
+    "valid": Variable(_FIELD, "1", "false where the path is too steep for the solver", "?"),
+    "dz": Variable(_CASE, "m", "largest depth step", "f8"),
+    "dr": Variable(_CASE, "m", "largest range step", "f8"),
+    "grid_error_db": Variable(_CASE, "dB", "median error of the grid; NaN if it was pinned", "f8"),
+    "grid_error_p95_db": Variable(_CASE, "dB", "95th percentile of the grid's error", "f8"),
+    "tl_nominal": Variable(_FIELD, "dB", "transmission loss in the nominal ocean"),
+    "tl_mean": Variable(_FIELD, "dB", "mean of transmission loss in dB"),
+    "tl_energy_mean": Variable(_FIELD, "dB", "transmission loss of the mean intensity"),
+    "tl_std": Variable(_FIELD, "dB", "standard deviation of transmission loss"),
+    "tl_quantile": Variable(("quantile", *_FIELD), "dB", "quantile of transmission loss"),
+    "tl_pdf": Variable((*_FIELD, "tl_bin"), "1/dB", "probability density of transmission loss"),
+    "completed": Variable((*_DRAW, *_CASE), "1", "whether the realization has been solved", "?"),
+    "sound_speed_mode": Variable(
+        ("mode", "mode_depth"), "m/s", "sound speed per unit coefficient", "f8"
+    ),
+    "sound_speed_coefficient": Variable(
+        (*_DRAW, "mode"), "1", "drawn coefficient of each mode", "f8"
+    ),
+    "drawn_water_depth": Variable((*_DRAW, "bearing", "range"), "m", "drawn water depth"),
+    "seabed_speed": Variable(_DRAW, "m/s", "drawn sound speed of the top sediment", "f8"),
+    "seabed_density": Variable(_DRAW, "g/cm3", "drawn density of the top sediment", "f8"),
+    "seabed_attenuation": Variable(
+        _DRAW, "dB/wavelength", "drawn attenuation of the top sediment", "f8"
+    ),
+}
+
+
+def dimensions(study: Study, name: str) -> tuple[str, ...]:
+    return tuple(each for each in VARIABLES[name].dimensions if each != "bearing" or study.bearings)
+
+
+def variable_attributes(name: str) -> dict[str, str]:
+    downward = {"positive": "down"} if name == "depth" else {}
+    return {"units": VARIABLES[name].units, "long_name": VARIABLES[name].description, **downward}
+
+
+def place(study: Study, case: Case) -> tuple[int, ...]:
+    """A case's index in a store."""
+    return tuple(case) if study.bearings else (case.frequency,)
+
+
+def axes(study: Study) -> dict[str, NDArray[Any]]:
+    fan = {"bearing": np.array(study.bearings)} if study.bearings else {}
+    return {
+        **fan,
+        "frequency": np.array(study.frequencies),
+        "range": study.ranges,
+        "depth": study.depths,
+    }
+
+
+def water_depth(study: Study) -> NDArray[Any]:
+    depths = np.array([each.bathymetry.at(study.ranges) for each in study.environments])
+    return depths if study.bearings else depths[0]
+
+
+def store_attributes(study: Study, kind: str, notes: list[str]) -> dict[str, Any]:
+    first = study.transects[0]
+    position = {"source_lat": first.lat, "source_lon": first.lon} if first else {}
+    return {
+        "format_version": FORMAT_VERSION,
+        "package_version": VERSION,
+        "kind": kind,
+        "source_depth": study.source_depth,
+        **position,
+        **({"transect_bearing": first.bearing} if first and not study.bearings else {}),
+        **study.attributes,
+        "notes": "\n".join(study.notes + notes),
+    }
+
+
+def local_path(location: str | os.PathLike[str]) -> Path:
+    if "://" in str(location):
+        raise InputError(f"{location}: a store is a folder on a local or shared disk")
+    return Path(location).expanduser().absolute()
+
+
+def read_attributes(path: Path) -> dict[str, Any]:
+    """Those of one of our stores; nothing for anything else."""
+    try:
+        attributes = json.loads((path / ".zattrs").read_bytes())
+    except (OSError, ValueError):
+        return {}
+    if not {"format_version", "scenario_id"} <= set(attributes):
+        return {}
+    if attributes["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {attributes['format_version']}, and this uwa-ray reads up to {FORMAT_VERSION}. Upgrade it"
+        )
+    return dict(attributes)
+
+
+def open_store(store: xr.Dataset | str | os.PathLike[str]) -> xr.Dataset:
+    """A finished store, read lazily."""
+    if isinstance(store, xr.Dataset):
+        dataset = store
+    elif read_attributes(path := local_path(store)):
+        dataset = xr.open_zarr(path, chunks=None)
+    else:
+        raise InputError(
+            f"{store} {'is not a store written by uwa-ray' if path.exists() else 'does not exist'}"
+        )
+    if not dataset.attrs.get("complete", True):
+        raise InputError(
+            "the store is unfinished. Run the same `uwa-ray simulate` again to finish it"
+        )
+    return dataset

@@ -1,0 +1,151 @@
+"""What every picture shares: its style, its file, and a section in range and depth."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from uwa_ray.errors import InputError
+from uwa_ray.ocean.environment import Floats
+
+SEABED, INK, ACCENT, UNSOLVED = "#8c7b66", "#17405c", "#c8452d", "#d9d9d9"
+TL_LABEL = "Transmission loss (dB re 1 m)"
+
+_STYLE: Any = {
+    "font.size": 9.5,
+    "axes.titlesize": 10.5,
+    "axes.titlelocation": "left",
+    "axes.formatter.useoffset": False,
+    "grid.color": "#e4e4e4",
+    "legend.fontsize": 8.5,
+    "legend.framealpha": 0.9,
+    "text.parse_math": False,
+}
+
+
+def picture_path(output: str | os.PathLike[str]) -> Path:
+    path = Path(output)
+    if path.suffix[1:].lower() not in FigureCanvasBase.get_supported_filetypes():
+        raise InputError(f"{output}: a picture's name ends in .png, .pdf, .svg or .jpg")
+    return path
+
+
+@contextmanager
+def figure(
+    output: str | os.PathLike[str], size: tuple[float, float], title: str
+) -> Iterator[Figure]:
+    """A figure of `size` inches, saved if the block ends well."""
+    path = picture_path(output)
+    with mpl.rc_context(_STYLE):
+        drawn = Figure(size, dpi=150, layout="constrained")
+        drawn.suptitle(title, x=0.01, ha="left", fontsize=12, fontweight="bold")
+        yield drawn
+        path.parent.mkdir(parents=True, exist_ok=True)
+        drawn.savefig(path)
+
+
+def range_unit(last: float) -> tuple[float, str]:
+    """Metres per unit of a range axis, and the unit's name."""
+    return (1000.0, "km") if last >= 2000 else (1.0, "m")
+
+
+def edges(centres: Floats) -> Floats:
+    """Of the cells around rising `centres`, from zero at least."""
+    half = np.diff(centres) / 2 if len(centres) > 1 else np.maximum(centres, 1.0) / 20
+    return np.maximum(
+        np.concatenate(
+            [
+                centres[:1] - half[0],
+                centres[:-1] + half[: len(centres) - 1],
+                centres[-1:] + half[-1],
+            ]
+        ),
+        0.0,
+    )
+
+
+def loss_limits(tl: Floats) -> tuple[float, float]:
+    """Whole 5 dB that span the field, without giving the scale away to its silent cells."""
+    if not np.isfinite(tl).any():
+        return 40.0, 120.0
+    low, high = np.nanpercentile(tl, [0.5, 97])
+    low = 5 * np.floor(low / 5)
+    return float(low), float(np.clip(5 * np.ceil(high / 5), low + 20, low + 80))
+
+
+@dataclass(frozen=True)
+class Section:
+    """Receivers at `ranges` and `depths` (m), over a seabed if that is known."""
+
+    ranges: Floats
+    depths: Floats
+    water_depth: Floats | None
+    valid: NDArray[np.bool_]
+
+    @property
+    def wet(self) -> NDArray[np.bool_]:
+        return self.depths <= (
+            np.inf if self.water_depth is None else self.water_depth[:, None]
+        ) * np.ones(self.valid.shape)
+
+    def heard(self, values: Floats) -> Floats:
+        """`values` by (..., range, depth) in the water where the solver holds; NaN elsewhere."""
+        return np.where(self.valid & self.wet, values, np.nan)
+
+    @property
+    def x(self) -> Floats:
+        return self.ranges / range_unit(self.ranges[-1])[0]
+
+    def label_range(self, axes: Axes) -> None:
+        axes.set(xlabel=f"Range ({range_unit(self.ranges[-1])[1]})", xlim=(0, self.x[-1]))
+
+    def draw(
+        self,
+        axes: Axes,
+        values: Floats,
+        label: str,
+        source_depth: float | None,
+        extend: Any = "both",
+        **style: Any,
+    ) -> None:
+        """A field, with the seabed over it and grey where the path is too steep."""
+        shown = np.where(self.valid, values, np.nan).T
+        style["cmap"] = style["cmap"].with_extremes(bad=UNSOLVED)
+        image = axes.pcolorfast(edges(self.x), edges(self.depths), shown, **style)
+        axes.figure.colorbar(image, ax=axes, label=label, pad=0.01, aspect=18, extend=extend)
+        bottom = edges(self.depths)[-1]
+        if self.water_depth is not None:
+            bottom = max(bottom, min(1.04 * self.water_depth.max(), 1.15 * bottom))
+            axes.fill_between(
+                [0, *self.x],
+                [self.water_depth[0], *self.water_depth],
+                2 * bottom + self.water_depth.max(),
+                color=SEABED,
+                lw=0,
+                label="Seabed",
+            )
+        if not self.valid.all():
+            axes.fill_between([], [], color=UNSOLVED, label="Too steep to solve")
+        if source_depth is not None and source_depth <= bottom:
+            axes.plot(
+                0,
+                source_depth,
+                "*",
+                ms=13,
+                mfc="white",
+                mec="black",
+                clip_on=False,
+                zorder=5,
+                label="Source",
+            )
+        axes.set(ylabel="Depth (m)", ylim=(bottom, 0))
+        self.label_range(axes)

@@ -1,0 +1,224 @@
+"""The picture of a store: a field or a distribution, on one section."""
+
+import json
+import os
+from pathlib import Path
+
+import cmocean
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from uwa_ray.errors import InputError
+from uwa_ray.montecarlo.layout import open_store
+from uwa_ray.ocean.environment import Floats
+from uwa_ray.pictures.ram_files import plot_ram_file
+from uwa_ray.pictures.sections import ACCENT, INK, TL_LABEL, Section, figure, loss_limits
+
+
+def nearest(store: xr.Dataset, name: str, value: float) -> int:
+    """The index on an axis, of a value that lies within it."""
+    axis, units = store[name].values, store[name].attrs.get("units", "")
+    gaps = np.abs((axis - value + 180) % 360 - 180 if name == "bearing" else axis - value)
+    slack = {"frequency": 0.02 * value, "bearing": 180}.get(name, np.diff(axis, prepend=0).max())
+    if not gaps.min() <= slack:
+        held = (
+            ", ".join(f"{each:g}" for each in axis)
+            if len(axis) < 12
+            else f"{axis[0]:g} to {axis[-1]:g}"
+        )
+        raise InputError(
+            f"--{name}: the store has no {name} of {value:g} {units}. It has {held} {units}"
+        )
+    return int(gaps.argmin())
+
+
+def one_section(store: xr.Dataset, **choices: float | None) -> tuple[xr.Dataset, Section]:
+    """The chosen `frequency` and `bearing`, or the first of each."""
+    for name, value in choices.items():
+        if name in store.dims:
+            store = store.isel({name: 0 if value is None else nearest(store, name, value)})
+        elif value is not None:
+            raise InputError(f"--{name}: the store has no {name} to choose")
+    return store, Section(
+        store["range"].values,
+        store["depth"].values,
+        store["water_depth"].values,
+        store["valid"].values,
+    )
+
+
+def describe(store: xr.Dataset) -> str:
+    """The source, in words."""
+    band = " band" * ("band" in json.loads(store.attrs.get("scenario", "{}")))
+    words = [f"{float(store['frequency']):g} Hz{band}"] if store["frequency"].size == 1 else []
+    words.append(f"source at {store.attrs['source_depth']:g} m")
+    if "bearing" in store.coords and store["bearing"].ndim == 0:
+        words.append(f"bearing {float(store['bearing']):g}°")
+    return ", ".join(words)
+
+
+def _along_range(axes: Axes, section: Section, curves: Floats, title: str) -> None:
+    """Set up axes for TL against range, with loud at the top."""
+    low, high = (
+        (np.nanmin(curves), np.nanpercentile(curves, 99))
+        if np.isfinite(curves).any()
+        else (40, 120)
+    )
+    axes.set(ylabel=TL_LABEL, ylim=(min(high + 5, low + 130), low - 3), title=title)
+    section.label_range(axes)
+    axes.grid()
+    axes.set_axisbelow(True)
+
+
+def _draw_loss(
+    axes: Axes, store: xr.Dataset, section: Section, tl: Floats, level: int, title: str
+) -> None:
+    low, high = loss_limits(section.heard(tl))
+    section.draw(
+        axes,
+        tl,
+        TL_LABEL,
+        store.attrs["source_depth"],
+        cmap=cmocean.cm.thermal_r,
+        vmin=low,
+        vmax=high,
+    )
+    axes.axhline(section.depths[level], color="white", lw=0.7, ls=(0, (5, 4)))
+    axes.set_title(title)
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=4,
+        frameon=False,
+        borderaxespad=0.1,
+        borderpad=0.1,
+    )
+
+
+def _draw_field(drawn: Figure, store: xr.Dataset, section: Section, level: int) -> None:
+    field, line = drawn.subplots(2, height_ratios=[3, 2])
+    tl = store["tl"].values
+    _draw_loss(field, store, section, tl, level, "Field")
+    curve = np.where(section.valid, tl, np.nan)[:, level]
+    _along_range(line, section, curve, f"At {section.depths[level]:g} m depth")
+    line.plot(section.x, curve, color=INK, lw=0.9, marker="." if len(curve) < 40 else None)
+
+
+def _draw_pdf(axes: Axes, receiver: xr.Dataset, usable: bool) -> None:
+    title = f"At {float(receiver['range']) / 1000:.4g} km and {float(receiver['depth']):g} m"
+    axes.set(title=title, xlabel=TL_LABEL, ylabel="Probability density (1/dB)")
+    if not usable:
+        axes.text(0.5, 0.5, "Too steep to solve", ha="center", transform=axes.transAxes)
+        return
+    bins, density = receiver["tl_bin"].values, receiver["tl_pdf"].values
+    axes.bar(bins, density, width=1, color=INK, alpha=0.55)
+    axes.axvline(min(float(receiver["tl_quantile"].sel(quantile=0.5)), bins[-1]), color=INK)
+    axes.axvline(nominal := min(float(receiver["tl_nominal"]), bins[-1]), color=ACCENT, lw=1)
+    held = [*bins[density > 1e-4], nominal]
+    axes.set_xlim(min(held) - 3, max(held) + 3)
+
+
+def _draw_distribution(
+    drawn: Figure, store: xr.Dataset, section: Section, level: int, range_: float | None
+) -> None:
+    axes = drawn.subplot_mosaic([["median"] * 3, ["spread"] * 3, ["line", "line", "pdf"]])
+    low, median, high = quantiles = store["tl_quantile"].sel(quantile=[0.05, 0.5, 0.95]).values
+    usable = (section.valid & section.wet)[:, level]
+    if range_ is None:  # well out, where the receiver is in the water
+        rows = np.flatnonzero(usable) if usable.any() else np.arange(len(usable))
+        row = int(rows[np.abs(section.ranges[rows] - 0.75 * section.ranges[-1]).argmin()])
+    else:
+        row = nearest(store, "range", range_)
+    axes["median"].plot(
+        section.x[row],
+        section.depths[level],
+        "o",
+        mfc="white",
+        mec="black",
+        zorder=5,
+        label="Receiver",
+    )
+    _draw_loss(axes["median"], store, section, median, level, "Median")
+    widths = section.heard(high - low)
+    widest = (
+        5 * np.ceil(np.nanpercentile(widths, 98) / 5 + 1e-6) if np.isfinite(widths).any() else 5
+    )
+    section.draw(
+        axes["spread"],
+        high - low,
+        "5-95% width (dB)",
+        store.attrs["source_depth"],
+        "max",
+        cmap=cmocean.cm.tempo,
+        vmin=0,
+        vmax=widest,
+    )
+    axes["spread"].set_title("Spread")
+
+    valid, line = section.valid[:, level], axes["line"]
+    low, median, high = curves = np.where(valid, quantiles[..., level], np.nan)
+    _along_range(line, section, curves, f"At {section.depths[level]:g} m depth")
+    line.fill_between(section.x, low, high, color=INK, alpha=0.25, lw=0, label="5-95%")
+    line.plot(
+        section.x,
+        np.where(valid, store["tl_nominal"].values[:, level], np.nan),
+        color=ACCENT,
+        lw=0.5,
+        label="Nominal",
+    )
+    line.plot(
+        section.x,
+        median,
+        color=INK,
+        lw=1.1,
+        marker="." if len(median) < 40 else None,
+        label="Median",
+    )
+    line.axvline(section.x[row], color="black", lw=0.7, ls=":")
+    line.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        frameon=False,
+        borderaxespad=0.1,
+        borderpad=0.1,
+    )
+    _draw_pdf(axes["pdf"], store.isel(range=row, depth=level), bool(valid[row]))
+
+
+def plot(
+    store: xr.Dataset | str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    *,
+    frequency: float | None = None,
+    bearing: float | None = None,
+    depth: float | None = None,
+    range: float | None = None,  # noqa: A002
+    deck: str | os.PathLike[str] | None = None,
+) -> Figure:
+    """Draw a store, or RAM's tl.line or tl.grid, into the picture `output`.
+
+    The curve is at `depth` (m), by default the source's, and the PDF at `range` (m) on it. A
+    tl.grid holds no axes: they come from `deck`, or from the deck that lies beside it.
+    """
+    if not isinstance(store, xr.Dataset) and Path(store).is_file():
+        return plot_ram_file(Path(store), output, Path(deck) if deck else None)
+    chosen, section = one_section(open_store(store), frequency=frequency, bearing=bearing)
+    usual = (
+        chosen["tl_line"].attrs["depth"] if "tl_line" in chosen else chosen.attrs["source_depth"]
+    )
+    level = (
+        int(np.abs(section.depths - usual).argmin())
+        if depth is None
+        else nearest(chosen, "depth", depth)
+    )
+    if "tl_quantile" not in chosen:
+        with figure(output, (10, 6.4), f"Transmission loss: {describe(chosen)}") as drawn:
+            _draw_field(drawn, chosen, section, level)
+        return drawn
+    title = f"Transmission loss over {chosen.attrs['realizations']:,} simulated oceans: {describe(chosen)}"
+    with figure(output, (10, 9), title) as drawn:
+        _draw_distribution(drawn, chosen, section, level, range)
+    return drawn

@@ -1,0 +1,145 @@
+"""From a scenario's description of the sea to the environment on each transect."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uwa_ray.errors import InputError
+from uwa_ray.ocean.environment import Bathymetry, Floats, Seabed, Seawater, Sediment, Water, rising
+from uwa_ray.ocean.profiles import extend_down
+from uwa_ray.ocean.transect import Transect
+from uwa_ray.scenario.ocean_parts import (
+    AbsorptionSpec,
+    BathymetrySpec,
+    SeabedSpec,
+    SectionSpec,
+    SoundSpeedSpec,
+)
+
+Transects = list[Transect | None]
+
+
+def _order(points: Floats, values: Floats, name: str) -> np.ndarray:
+    """What sorts `points`. A repeat is a jump, which only points in order can place."""
+    steps = np.diff(points)
+    order = np.argsort(points, kind="stable")
+    repeats = np.flatnonzero(np.diff(points[order]) == 0)
+    if (steps < 0).any() and (values[order[repeats]] != values[order[repeats + 1]]).any():
+        raise InputError(
+            f"the {name}s are out of order and {points[order[repeats[0]]]:g} m is given twice, so the order is ambiguous"
+        )
+    return order
+
+
+def _refuse_kilometres(ranges: Floats, last: float) -> None:
+    if 0 < ranges.max() < last / 400:
+        raise InputError(
+            f"the ranges stop at {ranges.max():g} m and the receivers at {last:g} m. Are they in km? "
+            "Give them in metres, or add a point at the last range"
+        )
+
+
+def bathymetry_from_points(ranges: Floats, depths: Floats, last: float) -> Bathymetry:
+    if len(depths) > 1 and depths[0] == 0 and (np.diff(depths) > 0).all() and ranges[0] != 0:
+        raise InputError(
+            "the depths rise from 0 and the ranges do not. Are `range` and `depth` swapped?"
+        )
+    if depths.max() <= 0:
+        raise InputError("there is no water: depth is positive down, in metres")
+    _refuse_kilometres(ranges, last)
+    order = _order(ranges, depths, "range")
+    return Bathymetry(rising(ranges[order]), depths[order]).until(last)
+
+
+def resolve_bathymetry(spec: BathymetrySpec, transects: Transects, last: float) -> list[Bathymetry]:
+    if spec.file is None:
+        return [
+            bathymetry_from_points(np.array(spec.range or [0.0]), np.array(spec.depth), last)
+        ] * len(transects)
+    from uwa_ray.ocean.readers.relief import read_netcdf_relief  # imports pyproj and netCDF
+
+    lines = [transect for transect in transects if transect]
+    if not lines:
+        raise InputError(f"{spec.file.name} is a map, so the scenario needs a `transect`")
+    relief = read_netcdf_relief(spec.file, dict(spec.names.items())).oriented(
+        spec.positive, lines[0].lat, lines[0].lon
+    )
+    return [relief.along(transect, last) for transect in lines]
+
+
+def _inline_water(spec: SoundSpeedSpec, last: float) -> Water:
+    ranges, depths, speeds = (
+        np.array(spec.range or [0.0]),
+        np.array(spec.depth or [0.0]),
+        np.array(spec.speed),
+    )
+    _refuse_kilometres(ranges, last)
+    along, down = _order(ranges, speeds, "range"), _order(depths, speeds.T, "depth")
+    water = Water(ranges[along], rising(depths[down]), speeds[along][:, down], Seawater())
+    return (
+        replace(water, range=water.range[:1], speed=water.speed[:1])
+        if spec.at == "source"
+        else water
+    )
+
+
+def _depth_around(bathymetry: Bathymetry, stations: Floats) -> Floats:
+    """The deepest water between each station's neighbours."""
+    ranges = np.union1d(bathymetry.range, stations[stations < bathymetry.range[-1]])
+    depths, deepest = bathymetry.at(ranges), np.zeros(len(stations))
+    for shift, side in ((-1, "right"), (0, "left")):
+        np.maximum.at(
+            deepest,
+            np.clip(np.searchsorted(stations, ranges, side) + shift, 0, len(stations) - 1),
+            depths,
+        )  # type: ignore[call-overload]
+    return deepest
+
+
+def resolve_water(
+    spec: SoundSpeedSpec, transects: Transects, seabeds: list[Bathymetry]
+) -> tuple[list[Water], list[str]]:
+    """The water on each transect down to its seabed, and notes on what had to be assumed."""
+    last, first = float(seabeds[0].range[-1]), transects[0]
+    if spec.file is None:
+        waters = [_inline_water(spec, last)] * len(transects)
+        if len(waters[0].depth) == 1:
+            return waters, []
+    else:
+        from uwa_ray.ocean.readers.water import WaterFiles  # imports gsw, pyproj and netCDF
+
+        files = WaterFiles.read(
+            spec.file, dict(spec.names.items()), first and (first.lat, first.lon)
+        )
+        stations = np.zeros(1) if spec.at == "source" else files.stations(first, last)
+        waters = files.profiles(transects, stations, spec.month)
+    extended = [
+        extend_down(water, _depth_around(seabed, water.range), 1.1 * float(seabed.depth.max()))
+        for water, seabed in zip(waters, seabeds, strict=True)
+    ]
+    return [water for water, _ in extended], [note for _, notes in extended for note in notes][:1]
+
+
+def with_absorption(water: Water, spec: AbsorptionSpec | None) -> Water:
+    given = spec.model_dump(exclude_none=True) if spec else {}
+    return replace(water, seawater=spec and replace(water.seawater or Seawater(), **given))
+
+
+def _sediment(spec: SectionSpec) -> Sediment:
+    rows, depth = [], 0.0
+    for layer in spec.stack():
+        top, bottom = layer.ends()
+        rows.append([depth, *top])
+        if layer.thickness or layer.down_to:
+            depth = layer.down_to or depth + (layer.thickness or 0.0)
+            rows.append([depth, *bottom])
+    while len(rows) > 1 and rows[-1][1:] == rows[-2][1:]:
+        rows.pop()
+    depths, speed, density, attenuation = np.array(rows).T.copy()
+    return Sediment(depths, speed, density, attenuation, spec.range)
+
+
+def resolve_seabed(spec: SeabedSpec) -> Seabed:
+    sections = sorted(spec.sections or [spec], key=lambda section: section.range)
+    horizontal = any(layer.down_to for section in sections for layer in section.stack())
+    return Seabed(tuple(map(_sediment, sections)), follows_bathymetry=not horizontal)

@@ -1,0 +1,53 @@
+"""What makes two scenarios the same: their values and their files' contents, not their paths."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from uwa_ray.ocean.environment import Environment
+from uwa_ray.scenario.model import Scenario
+
+_READ_WHOLE = 2**28
+"""A larger file is known by its size and its ends, and by the values that were taken from it."""
+
+
+def checksum(path: Path) -> str:
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        if size <= _READ_WHOLE:
+            return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+        head = file.read(2**24)
+        file.seek(-(2**24), 2)
+        return (
+            "sha256-of-size-and-ends:"
+            + hashlib.sha256(b"%d" % size + head + file.read()).hexdigest()
+        )
+
+
+def describe(scenario: Scenario, environments: list[Environment]) -> dict[str, str]:
+    """The attributes that record a scenario in a store."""
+    checksums: dict[Path, str] = {}
+
+    def by_content(path: Any) -> str:
+        return checksums.get(path) or checksums.setdefault(path, checksum(path))
+
+    values = scenario.model_dump(exclude_none=True) | (
+        {} if scenario.absorption else {"absorption": False}
+    )
+    recorded = json.dumps(values, default=lambda path: path.name)
+    del values["realizations"]
+    digest = hashlib.sha256(json.dumps(values, default=by_content, sort_keys=True).encode())
+    for environment in environments if checksums else []:
+        for taken in (environment.bathymetry.depth, environment.water.speed):
+            digest.update(np.rint(taken * 100 + 0.123).astype("<i4").tobytes())
+    named = {path.name: value for path, value in checksums.items()}
+    if len(named) < len(checksums):
+        named = {f"{path.parent.name}/{path.name}": value for path, value in checksums.items()}
+    return {
+        "scenario": recorded,
+        "scenario_id": digest.hexdigest(),
+        "input_checksums": json.dumps(named),
+    }
