@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from uwa_ray.cluster import connect
     from uwa_ray.montecarlo.driver import simulate
     from uwa_ray.montecarlo.field import transmission_loss
-    from uwa_ray.montecarlo.layout import open_store
+    from uwa_ray.montecarlo.reading import open_store
     from uwa_ray.pictures.stores import plot
     from uwa_ray.scenario.loading import load_scenario
     from uwa_ray.scenario.model import Scenario
@@ -33,7 +33,7 @@ _HOMES = {
     "Scenario": "scenario.model",
     "connect": "cluster",
     "load_scenario": "scenario.loading",
-    "open_store": "montecarlo.layout",
+    "open_store": "montecarlo.reading",
     "plot": "pictures.stores",
     "simulate": "montecarlo.driver",
     "transmission_loss": "montecarlo.field",

@@ -3,6 +3,7 @@
 import logging
 import os
 import secrets
+import socket
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from uwa_ray.errors import InputError, RunError
 
@@ -93,8 +95,11 @@ def _joined(address: str) -> Iterator[None]:
     import ray
 
     try:
+        # Ray itself would retry an address where nothing listens for many minutes.
+        if (place := urlsplit(address if "://" in address else f"//{address}")).port:
+            socket.create_connection((place.hostname, place.port), timeout=10).close()
         ray.init(address=address, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise InputError(f"address: cannot join the Ray cluster at {address}: {error}") from None
     try:
         yield
@@ -105,7 +110,7 @@ def _joined(address: str) -> Iterator[None]:
 def cores() -> int:
     import ray
 
-    return max(int(ray.cluster_resources().get("CPU", 0)), 1)  # type: ignore[no-untyped-call]
+    return max(int(ray.cluster_resources().get("CPU", 0)), 1)
 
 
 @contextmanager
@@ -135,7 +140,7 @@ def connect(address: str | None = None) -> Iterator[None]:
 def spread(
     function: Callable[..., Result], shared: object, tasks: Iterable[Any]
 ) -> Iterator[tuple[Any, Result]]:
-    """Each task with `function(shared, task)`, as they finish. Two per core are in flight at most."""
+    """Each task with `function(shared, task)`, as they finish. Two per core are in flight."""
     import ray
 
     remote, reference, waiting = ray.remote(function), ray.put(shared), iter(tasks)

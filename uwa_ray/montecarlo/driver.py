@@ -11,8 +11,10 @@ import xarray as xr
 from uwa_ray import cluster
 from uwa_ray.errors import InputError, RunError, blaming
 from uwa_ray.montecarlo import layout
+from uwa_ray.montecarlo.placing import local_path
 from uwa_ray.montecarlo.progress import progress_bar
-from uwa_ray.montecarlo.run_store import MISSING, Chunking, RunStore, claim
+from uwa_ray.montecarlo.reading import open_store
+from uwa_ray.montecarlo.run_store import Chunking, RunStore, claim
 from uwa_ray.montecarlo.tasks import Batch, Block, count_block, solve_batch, solve_nominal
 from uwa_ray.scenario.loading import ScenarioLike, load_scenario
 from uwa_ray.scenario.study import resolve, resolve_uncertainty
@@ -23,7 +25,8 @@ log = logging.getLogger(__name__)
 def _choose_grids(store: RunStore) -> None:
     study, chosen = store.study, np.isfinite(store.array("dz")[...])
     cases = [case for case in study.cases if not chosen[layout.place(study, case)]]
-    for _, shortfall in cluster.spread(solve_nominal, store, cases):
+    idle = [None] * (cluster.cores() - len(cases)) if cases else []
+    for _, shortfall in cluster.spread(solve_nominal, store, [*cases, *idle]):
         if shortfall:
             log.warning(shortfall)
             notes = {*store.attributes["notes"].splitlines(), shortfall}
@@ -38,7 +41,7 @@ def _choose_grids(store: RunStore) -> None:
 def _missing(store: RunStore, start: int, stop: int) -> Iterator[Batch]:
     """The batches that are not solved."""
     size = store.chunking.batch
-    completed = np.asarray(store.array("completed")[start:stop])
+    completed = store.array("completed")[start:stop]
     for first in range(start, stop, size):
         for case in store.study.cases:
             if not completed[
@@ -94,7 +97,7 @@ def _run(store: RunStore, realizations: int, shown: bool) -> None:
             stop = min(start + size, realizations)
             seconds += _run_round(store, start, stop, stop == realizations, advance)
             if store.chunking.statistics_only:
-                store.fields[start : stop + store.chunking.batch] = MISSING  # deletes the chunks
+                store.empty_spool(start, stop)
                 store.record(counted=stop)
     store.record(complete=True)
     log.info(
@@ -119,7 +122,7 @@ def simulate(
     With `statistics_only`, the realizations' fields are counted and not kept. `address` is that of
     a Ray cluster; see `connect`.
     """
-    scenario, path = load_scenario(scenario), layout.local_path(store)
+    scenario, path = load_scenario(scenario), local_path(store)
     count = scenario.realizations if realizations is None else realizations
     with blaming(scenario.origin):
         if count < 1:
@@ -136,7 +139,8 @@ def simulate(
     with claim(path, study, uncertainty, chunking, count) as run:
         if (held := run.attributes["realizations"]) > count:
             log.warning(
-                "The store already has %d realizations, more than the %d asked for. It keeps them all",
+                "The store already has %d realizations, more than the %d asked for. It keeps "
+                "them all",
                 held,
                 count,
             )
@@ -147,4 +151,4 @@ def simulate(
             with cluster.connect(address):
                 run.begin(max(count, held))
                 _run(run, max(count, held), progress)
-    return layout.open_store(path)
+    return open_store(path)

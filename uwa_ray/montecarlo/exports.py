@@ -20,7 +20,8 @@ def refuse_ram_files(
         raise InputError("tl.line and tl.grid hold one frequency on one bearing")
     if line and not scenario.on_deck_points and len(scenario.receivers.depths or []) != 1:
         raise InputError(
-            "--tl-line needs a deck's own receivers, or a scenario with one depth in `receivers.depths`"
+            "--tl-line needs a deck's own receivers, or a scenario with one depth in "
+            "`receivers.depths`"
         )
     for path in paths:
         if path.exists() and not overwrite:

@@ -11,27 +11,13 @@ from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError, blaming
 from uwa_ray.montecarlo import layout
-from uwa_ray.montecarlo.placing import is_free, staged
+from uwa_ray.montecarlo.nominal import nominal
+from uwa_ray.montecarlo.placing import is_free, local_path, read_attributes, staged
 from uwa_ray.pe.solvers import solve
 from uwa_ray.scenario.loading import ScenarioLike, load_scenario
 from uwa_ray.scenario.study import Case, Study, resolve
 
 log = logging.getLogger(__name__)
-
-
-def nominal(study: Study, case: Case) -> tuple[dict[str, Any], str]:
-    """A case's variables, with `dz` last, and why it fell short of the tolerance if it did."""
-    problem = study.problem(case)
-    solution = study.solve(problem)
-    values = {
-        "tl": solution.tl,
-        "valid": problem.within(study.solver.steepest_valid),
-        "grid_error_db": solution.error,
-        "grid_error_p95_db": solution.error_p95,
-        "dr": solution.grid.dr,
-        "dz": solution.grid.dz,
-    }
-    return values, solution.shortfall
 
 
 def _solve_case(study: Study, case: Case) -> tuple[dict[str, Any], list[str]]:
@@ -90,8 +76,8 @@ def transmission_loss(scenario: ScenarioLike) -> xr.Dataset:
 
 def refuse_taken(location: str | os.PathLike[str], overwrite: bool) -> None:
     """Raise unless a field may be written there."""
-    path = layout.local_path(location)
-    is_field = layout.read_attributes(path).get("kind") == "tl"
+    path = local_path(location)
+    is_field = read_attributes(path).get("kind") == "tl"
     if not is_free(path) and not (is_field and overwrite):
         advice = (
             "Choose another output, or give --overwrite" if is_field else "Choose another output"
@@ -103,8 +89,8 @@ def write_field(
     field: xr.Dataset, location: str | os.PathLike[str], overwrite: bool = False
 ) -> None:
     """Write a field, whole or not at all. Without `overwrite`, only the same field is replaced."""
-    path = layout.local_path(location)
-    same = layout.read_attributes(path).get("scenario_id") == field.attrs["scenario_id"]
+    path = local_path(location)
+    same = read_attributes(path).get("scenario_id") == field.attrs["scenario_id"]
     refuse_taken(location, overwrite or same)
     with staged(path, replace=True) as draft:
         field.to_zarr(draft, zarr_format=2, consolidated=True)

@@ -1,15 +1,10 @@
 """The variables and attributes of a store."""
 
-import json
-import os
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 
-from uwa_ray.errors import InputError
 from uwa_ray.pe.problem import MAX_TL
 from uwa_ray.scenario.study import Case, Study
 from uwa_ray.version import VERSION
@@ -116,41 +111,3 @@ def store_attributes(study: Study, kind: str, notes: list[str]) -> dict[str, Any
         **study.attributes,
         "notes": "\n".join(study.notes + notes),
     }
-
-
-def local_path(location: str | os.PathLike[str]) -> Path:
-    if "://" in str(location):
-        raise InputError(f"{location}: a store is a folder on a local or shared disk")
-    return Path(location).expanduser().absolute()
-
-
-def read_attributes(path: Path) -> dict[str, Any]:
-    """Those of one of our stores; nothing for anything else."""
-    try:
-        attributes = json.loads((path / ".zattrs").read_bytes())
-    except (OSError, ValueError):
-        return {}
-    if not {"format_version", "scenario_id"} <= set(attributes):
-        return {}
-    if attributes["format_version"] > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format version {attributes['format_version']}, and this uwa-ray reads up to {FORMAT_VERSION}. Upgrade it"
-        )
-    return dict(attributes)
-
-
-def open_store(store: xr.Dataset | str | os.PathLike[str]) -> xr.Dataset:
-    """A finished store, read lazily."""
-    if isinstance(store, xr.Dataset):
-        dataset = store
-    elif read_attributes(path := local_path(store)):
-        dataset = xr.open_zarr(path, chunks=None)
-    else:
-        raise InputError(
-            f"{store} {'is not a store written by uwa-ray' if path.exists() else 'does not exist'}"
-        )
-    if not dataset.attrs.get("complete", True):
-        raise InputError(
-            "the store is unfinished. Run the same `uwa-ray simulate` again to finish it"
-        )
-    return dataset

@@ -1,12 +1,38 @@
-"""Putting a new store in its place, whole or not at all."""
+"""A store's place on disk: what is there already, and putting a new one there whole."""
 
+import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from uwa_ray.errors import InputError
+from uwa_ray.montecarlo.layout import FORMAT_VERSION
+
+
+def local_path(location: str | os.PathLike[str]) -> Path:
+    if "://" in str(location):
+        raise InputError(f"{location}: a store is a folder on a local or shared disk")
+    return Path(location).expanduser().absolute()
+
+
+def read_attributes(path: Path) -> dict[str, Any]:
+    """Those of one of our stores; nothing for anything else."""
+    try:
+        attributes = json.loads((path / ".zattrs").read_bytes())
+    except (OSError, ValueError):
+        return {}
+    if not {"format_version", "scenario_id"} <= set(attributes):
+        return {}
+    if attributes["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {attributes['format_version']}, and this uwa-ray reads up "
+            f"to {FORMAT_VERSION}. Upgrade it"
+        )
+    return dict(attributes)
 
 
 def is_free(path: Path) -> bool:

@@ -19,7 +19,7 @@ import zarr
 
 from uwa_ray.errors import InputError
 from uwa_ray.montecarlo import layout
-from uwa_ray.montecarlo.placing import free_bytes, is_free, staged
+from uwa_ray.montecarlo.placing import free_bytes, is_free, read_attributes, staged
 from uwa_ray.montecarlo.tally import STEPS_PER_DB, Tally
 from uwa_ray.ocean.uncertainty import Uncertainty
 from uwa_ray.scenario.study import Study
@@ -63,11 +63,18 @@ class RunStore:
     uncertainty: Uncertainty
     chunking: Chunking
 
-    def array(self, name: str) -> "zarr.Array[Any]":
-        return zarr.open_array(self.path / name, mode="r+", zarr_format=2)
+    def array(self, name: str) -> Any:
+        """For writing. Checking whether a chunk is empty would take longer than writing it."""
+        array = zarr.open_array(self.path / name, mode="r+", zarr_format=2)
+        return array.with_config({"write_empty_chunks": True})
+
+    def empty_spool(self, start: int, stop: int) -> None:
+        """Delete the chunks of realizations that have been counted."""
+        spool = self.fields.with_config({"write_empty_chunks": False})
+        spool[start:stop] = MISSING
 
     @property
-    def fields(self) -> "zarr.Array[Any]":
+    def fields(self) -> Any:
         """Packed TL: the store's own, or a spool that is emptied once it has been counted."""
         return self.array(_SPOOL if self.chunking.statistics_only else "tl")
 
@@ -159,7 +166,6 @@ class RunStore:
                 else tuple(chunks),
                 dtype=dtype,
                 fill_value=fill,
-                filters=[numcodecs.Shuffle(dtype.itemsize)] if name == "tl" else None,
                 compressors=numcodecs.Zstd(level=1, checksum=True),
                 attributes=described | {"_ARRAY_DIMENSIONS": list(names)},
             )
@@ -180,7 +186,7 @@ class RunStore:
 
     @property
     def attributes(self) -> dict[str, Any]:
-        return layout.read_attributes(self.path)
+        return read_attributes(self.path)
 
     def record(self, **attributes: Any) -> None:
         zarr.open_group(self.path, mode="r+", zarr_format=2, use_consolidated=False).attrs.update(
@@ -189,7 +195,7 @@ class RunStore:
         zarr.consolidate_metadata(self.path, zarr_format=2)
 
     def is_whole(self, realizations: int) -> bool:
-        """Whether it is finished, with at least so many realizations and none of its chunks gone."""
+        """Whether it is finished, with at least so many realizations and every chunk."""
         attributes = self.attributes
         if not attributes["complete"] or attributes["realizations"] < realizations:
             return False
@@ -215,7 +221,8 @@ class RunStore:
 def _refuse_other(path: Path, found: dict[str, Any], study: Study, statistics_only: bool) -> None:
     if found.get("kind") != "simulate":
         raise InputError(
-            f"{path} already exists, and is not a store of `uwa-ray simulate`. Choose another output"
+            f"{path} already exists, and is not a store of `uwa-ray simulate`. Choose another "
+            "output"
         )
     if found["scenario_id"] != study.attributes["scenario_id"]:
         theirs, ours = (json.loads(each["scenario"]) for each in (found, study.attributes))
@@ -223,12 +230,14 @@ def _refuse_other(path: Path, found: dict[str, Any], study: Study, statistics_on
             key for key in {*theirs, *ours} - {"realizations"} if theirs.get(key) != ours.get(key)
         )
         raise InputError(
-            f"{path} was made from another scenario, with a different {', '.join(keys) or 'content of its input files'}. "
-            "It was left as it is: choose another output"
+            f"{path} was made from another scenario, with a different "
+            f"{', '.join(keys) or 'content of its input files'}. It was left as it is: choose "
+            "another output"
         )
     if found["statistics_only"] != statistics_only:
         raise InputError(
-            f"{path} was made {'with' if found['statistics_only'] else 'without'} --statistics-only. Run it the same way, or choose another output"
+            f"{path} was made {'with' if found['statistics_only'] else 'without'} "
+            "--statistics-only. Run it the same way, or choose another output"
         )
 
 
@@ -237,17 +246,19 @@ def claim(
     path: Path, study: Study, uncertainty: Uncertainty, chunking: Chunking, realizations: int
 ) -> Iterator[RunStore]:
     """The store of this study, made if it is new, and locked against a second run."""
-    found = layout.read_attributes(path)
+    found = read_attributes(path)
     if not is_free(path):
         _refuse_other(path, found, study, chunking.statistics_only)
         chunking = Chunking(found["batch"], found["block"], found["statistics_only"])
     store = RunStore(path, study, uncertainty, chunking)
-    solved = np.count_nonzero(store.array("completed")[...]) // len(study.cases) if found else 0
+    solved = (
+        int(np.count_nonzero(store.array("completed")[...])) // len(study.cases) if found else 0
+    )
     needed = store.size(realizations) - (store.size(solved) if solved else 0)
     if needed > (free := free_bytes(path)):
         raise InputError(
-            f"realizations: {realizations} of them need about {needed / 1e9:,.1f} GB, and the disk has "
-            f"{free / 1e9:,.1f} GB free. Ask for fewer, or for fewer receivers"
+            f"realizations: {realizations} of them need about {needed / 1e9:,.1f} GB, and the "
+            f"disk has {free / 1e9:,.1f} GB free. Ask for fewer, or for fewer receivers"
             + ("" if chunking.statistics_only else ", or give --statistics-only")
         )
     busy = InputError(f"another run is writing {path}. Wait for it, or choose another output")
@@ -256,7 +267,7 @@ def claim(
             with staged(path) as draft:
                 store._create(draft)
         except OSError:
-            if layout.read_attributes(path):
+            if read_attributes(path):
                 raise busy from None
             raise
     lock = filelock.FileLock(path / _LOCK)

@@ -24,7 +24,7 @@ _INTENSITY = 10 ** (-np.arange(_BINS * STEPS_PER_DB) / (10 * STEPS_PER_DB))
 
 
 def pack(tl: Decibels, packed: Packed) -> None:
-    """Round `tl` into `packed`, overwriting both. A gain, within a metre of the source, becomes 0."""
+    """Round `tl` into `packed`, overwriting both. A gain, beside the source, becomes 0 dB."""
     tl *= STEPS_PER_DB
     tl += 0.5
     packed[:] = np.maximum(tl, 0, out=tl)
@@ -33,7 +33,7 @@ def pack(tl: Decibels, packed: Packed) -> None:
 @njit(cache=True, nogil=True)
 def _add(batch: Packed, counts: Counts, sums: Floats, intensity: Floats) -> None:
     for cell in range(batch.shape[1]):
-        first, second, energy = 0, 0, sums[cell, 2]
+        first, second, energy = np.int64(0), np.int64(0), sums[cell, 2]
         for row in range(len(batch)):
             value = batch[row, cell]
             counts[cell, np.uint32(value) // np.uint32(STEPS_PER_DB)] += 1

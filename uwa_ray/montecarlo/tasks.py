@@ -2,18 +2,23 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from uwa_ray.errors import RunError
-from uwa_ray.montecarlo.field import nominal
 from uwa_ray.montecarlo.layout import place
+from uwa_ray.montecarlo.nominal import nominal
 from uwa_ray.montecarlo.run_store import MISSING, TALLIES, RunStore
 from uwa_ray.montecarlo.tally import Packed, Tally, pack
 from uwa_ray.ocean.uncertainty import Draw
 from uwa_ray.pe.solvers import solve
 from uwa_ray.scenario.study import Case
+
+_GROUP = 1000
+"""How many realizations of a block are read and counted at once."""
 
 
 class Batch(NamedTuple):
@@ -33,8 +38,16 @@ class Block(NamedTuple):
     final: bool
 
 
-def solve_nominal(store: RunStore, case: Case) -> str:
-    """Choose a case's grid. Returns why it fell short of the tolerance, if it did."""
+def solve_nominal(store: RunStore, case: Case | None) -> str:
+    """Choose a case's grid. Returns why it fell short of the tolerance, if it did.
+
+    A worker with no case loads the solver meanwhile, so that it is ready for the first batch.
+    """
+    if case is None:
+        problem = store.study.problem(Case(0, 0))
+        problem = replace(problem, ranges=np.array([problem.wavelength]), tones=(1.0,))
+        solve(store.study.solver, problem, store.study.solver.first_grid(problem))
+        return ""
     values, shortfall = nominal(store.study, case)
     for name, value in values.items():
         store.array("tl_nominal" if name == "tl" else name)[place(store.study, case)] = value
@@ -77,9 +90,10 @@ def solve_batch(store: RunStore, batch: Batch) -> float:
         except (ArithmeticError, ValueError) as error:
             top = draw.environment.seabed.sections[0]
             raise RunError(
-                f"realization {realization} of seed {study.seed} failed: {error}. Its seabed has {top.speed[0]:.1f} m/s, "
-                f"{top.density[0]:.2f} g/cm³ and {top.attenuation[0]:.2f} dB per wavelength, and its sound-speed "
-                f"coefficients are {draw.coefficients.round(2).tolist()}"
+                f"realization {realization} of seed {study.seed} failed: {error}. Its seabed has "
+                f"{top.speed[0]:.1f} m/s, {top.density[0]:.2f} g/cm³ and {top.attenuation[0]:.2f} "
+                "dB per wavelength, and its sound-speed coefficients are "
+                f"{draw.coefficients.round(2).tolist()}"
             ) from error
         seconds += time.perf_counter() - start
         pack(tl, packed[row])
@@ -92,19 +106,29 @@ def solve_batch(store: RunStore, batch: Batch) -> float:
     return seconds
 
 
-def _batches(store: RunStore, block: Block, start: int, damaged: list[int]) -> Iterator[Packed]:
-    """TL by (realization, cell) from `start` on. Batches that cannot be read go to `damaged`."""
-    fields, size = store.fields, store.chunking.batch
-    where = (*place(store.study, block.case), store.blocks[block.number])
-    for first in range(start - start % size, block.stop, size) if start < block.stop else ():
-        try:
-            batch: Any = fields[(slice(max(first, start), min(first + size, block.stop)), *where)]
-        except (RuntimeError, ValueError):  # the checksum
-            batch = np.array(MISSING)
-        if batch.max() == MISSING:
-            damaged.append(first)
-        else:
-            yield batch.reshape(len(batch), -1)
+def _read(store: RunStore, block: Block, start: int, stop: int, damaged: list[int]) -> list[Packed]:
+    """TL by (realization, cell). The first realization of an unreadable batch goes to `damaged`."""
+    where, size = (
+        (*place(store.study, block.case), store.blocks[block.number]),
+        store.chunking.batch,
+    )
+    with suppress(RuntimeError, ValueError):  # the checksum
+        if (tl := np.asarray(store.fields[(slice(start, stop), *where)])).max() < MISSING:
+            return [tl.reshape(len(tl), -1)]
+    firsts = range(start - start % size, stop, size)
+    if len(firsts) == 1:
+        damaged.append(firsts[0])
+        return []
+    return [
+        tl
+        for first in firsts
+        for tl in _read(store, block, max(first, start), min(first + size, stop), damaged)
+    ]
+
+
+def _groups(store: RunStore, block: Block, start: int, damaged: list[int]) -> Iterator[Packed]:
+    for first in range(start, block.stop, _GROUP):
+        yield from _read(store, block, first, min(first + _GROUP, block.stop), damaged)
 
 
 def count_block(store: RunStore, block: Block) -> list[int]:
@@ -121,17 +145,22 @@ def count_block(store: RunStore, block: Block) -> list[int]:
         else Tally.empty(cells)
     )
     damaged: list[int] = []
-    for batch in _batches(store, block, tally.realizations, damaged):
-        tally.add(batch)
+    for group in _groups(store, block, tally.realizations, damaged):
+        tally.add(group)
     if damaged:
         return damaged
     if spooled:
         store.array(TALLIES)[(*slot, slice(Tally.words(cells)))] = tally.as_words()
     if block.final:
         where = (*place(store.study, block.case), rows)
-        for name, values in tally.statistics(
-            None if spooled else _batches(store, block, 0, damaged)
-        ).items():
+        again = (
+            None
+            if spooled
+            else [group]
+            if len(group) == block.stop
+            else _groups(store, block, 0, damaged)
+        )
+        for name, values in tally.statistics(again).items():
             if name == "tl_quantile":
                 store.array(name)[(slice(None), *where)] = values.reshape(-1, *shape)
             else:

@@ -1,12 +1,12 @@
 """The sea along one vertical section: seabed depth, water column and sediment."""
 
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.floating[Any]]
 
 
 def rising(points: Floats) -> Floats:
@@ -96,15 +96,10 @@ class Sediment:
         """The same sediment, but constant from `depth` down."""
         if depth >= self.depth[-1]:
             return self
-        kept, columns = (
-            self.depth <= depth,
-            (self.depth, self.speed, self.density, self.attenuation),
-        )
-        cut = [
-            np.append(column[kept], end)
-            for column, end in zip(columns, (depth, *self.at(depth)), strict=True)
-        ]
-        return Sediment(cut[0], cut[1], cut[2], cut[3], self.start)
+        depths = np.append(self.depth[self.depth <= depth], depth)
+        columns = zip((self.speed, self.density, self.attenuation), self.at(depth), strict=True)
+        speed, density, loss = (np.append(each[: len(depths) - 1], end) for each, end in columns)
+        return Sediment(depths, speed, density, loss, self.start)
 
     def vertical_loss(self, frequency: float) -> Floats:
         """The least loss (dB) of sound going straight down from the first depth to each."""
@@ -151,7 +146,7 @@ class Environment:
     seabed: Seabed
 
     def until(self, last: float) -> "Environment":
-        """Without what sound cannot meet: the seabed past range `last`, and water under the seabed."""
+        """Without what sound cannot meet: the seabed past range `last`, and water under it."""
         bathymetry, depths = self.bathymetry.until(last), self.water.depth
         deepest = float(bathymetry.depth.max())
         water = self.water.on(np.append(depths[depths < deepest], deepest))

@@ -47,5 +47,8 @@ def extend_down(water: Water, needed: Floats, deepest: float) -> tuple[Water, li
     speed = np.where(
         known, water.speed, lowest + PRESSURE_GRADIENT * (water.depth - stops[:, None])
     )
-    note = f"sound_speed: {gap}; it was extended with the pressure gradient of {PRESSURE_GRADIENT} (m/s)/m"
+    note = (
+        f"sound_speed: {gap}; it was extended with the pressure gradient of {PRESSURE_GRADIENT} "
+        "(m/s)/m"
+    )
     return replace(water, speed=speed), [note] if needed[worst] > stops[worst] + 0.01 else []

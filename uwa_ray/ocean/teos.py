@@ -25,8 +25,9 @@ def refuse_impossible(quantity: str, values: Floats, origin: str) -> None:
     wrong = values[(values < low) | (values > high)]
     if wrong.size:
         raise InputError(
-            f"{origin}: a {quantity.replace('speed', 'sound speed')} of {wrong.flat[0]:g} is impossible in the "
-            f"sea. Expected {low:g} to {high:g} {unit}: check its unit, and its mark for missing values"
+            f"{origin}: a {quantity.replace('speed', 'sound speed')} of {wrong.flat[0]:g} is "
+            f"impossible in the sea. Expected {low:g} to {high:g} {unit}: check its unit, and its "
+            "mark for missing values"
         )
 
 

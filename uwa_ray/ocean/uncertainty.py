@@ -27,7 +27,7 @@ class SpeedModes:
 
     @classmethod
     def leading(cls, depth: Floats, covariance: Floats, explained: float) -> "SpeedModes":
-        """The fewest EOFs that hold the share `explained` of the variance, integrated over depth."""
+        """The fewest EOFs that hold the share `explained` of the variance over all depths."""
         weight = np.sqrt(np.gradient(depth))
         variances, vectors = np.linalg.eigh(covariance * weight * weight[:, None])
         variances, vectors = np.maximum(variances[::-1], 0.0), vectors.T[::-1]
@@ -44,7 +44,8 @@ class SpeedModes:
         if count > _MOST_DEPTHS:
             least = deepest * _POINTS_PER_LENGTH / (_MOST_DEPTHS - 2)
             raise InputError(
-                f"a correlation_length of {length:g} m is too short for {deepest:.0f} m of water. The least is {least:.3g} m"
+                f"a correlation_length of {length:g} m is too short for {deepest:.0f} m of water. "
+                f"The least is {least:.3g} m"
             )
         depth = np.linspace(0.0, deepest, count)
         return cls.leading(
@@ -58,7 +59,8 @@ class SpeedModes:
         enough = counts >= max(3, len(speeds) / 4)
         if np.count_nonzero(enough) < 2:
             raise InputError(
-                f"at least 3 usable profiles are needed to measure a spread, and there are {counts.max(initial=0)}"
+                "at least 3 usable profiles are needed to measure a spread, and there are "
+                f"{counts.max(initial=0)}"
             )
         depth, speeds = depth[enough], speeds[:, enough]
         anomalies = np.nan_to_num(speeds - np.nanmean(speeds, axis=0)) / np.sqrt(counts[enough] - 1)

@@ -12,7 +12,7 @@ from uwa_ray.pe.problem import COARSEST_DZ, RANGE_REFINEMENT, Decibels, Grid, Pr
 from uwa_ray.pe.solvers import estimate_cost, solve
 
 LOUD, QUIET = 110.0, 200.0
-"""The error is reported where TL is under the first (dB), and checked no further than the second."""
+"""The error is reported where TL is under the first (dB), and checked up to the second."""
 
 MOST_SECONDS, MOST_MEMORY = 1800.0, 3e9
 """One solve that is estimated to need more than either is refused."""
@@ -49,9 +49,10 @@ def _affordable(solver: Solver, problem: Problem, grid: Grid) -> Grid:
     if seconds > MOST_SECONDS or memory > MOST_MEMORY:
         raise InputError(
             f"frequency: one solve at {problem.frequency:g} Hz to {problem.ranges[-1]:g} m, with "
-            f"dz {grid.dz:.3g} m and dr {grid.dr:.3g} m, would take about {seconds / 60:.0f} minutes "
-            f"and {memory / 1e9:.1f} GB. The limits are {MOST_SECONDS / 60:.0f} minutes and "
-            f"{MOST_MEMORY / 1e9:g} GB: lower the frequency or the range, or lengthen the steps"
+            f"dz {grid.dz:.3g} m and dr {grid.dr:.3g} m, would take about {seconds / 60:.0f} "
+            f"minutes and {memory / 1e9:.1f} GB. The limits are {MOST_SECONDS / 60:.0f} minutes "
+            f"and {MOST_MEMORY / 1e9:g} GB: lower the frequency or the range, or lengthen the "
+            "steps"
         )
     return grid
 
@@ -63,8 +64,9 @@ def pinned_grid(solver: Solver, problem: Problem, dz: float | None, dr: float | 
     """
     if dz and dz > COARSEST_DZ * problem.wavelength * (1 + 1e-6):
         raise InputError(
-            f"solver.dz: a grid of {dz:g} m cannot carry {problem.frequency:g} Hz, whose wavelength "
-            f"is {problem.wavelength:.3g} m. Keep dz under half of that, or leave out dz and dr"
+            f"solver.dz: a grid of {dz:g} m cannot carry {problem.frequency:g} Hz, whose "
+            f"wavelength is {problem.wavelength:.3g} m. Keep dz under half of that, or leave out "
+            "dz and dr"
         )
     first = solver.first_grid(problem)
     return _affordable(solver, problem, _scaled(solver, first, dz or first.dz, dr or first.dr))
@@ -179,8 +181,8 @@ def solve_to_tolerance(solver: Solver, problem: Problem, tolerance: float) -> So
                     else "this is the finest grid"
                 )
                 shortfall = (
-                    f"At {problem.frequency:g} Hz the tolerance of {tolerance:g} dB was not met: the "
-                    f"{'depth' if from_dz > from_dr else 'range'} step leaves an error of "
+                    f"At {problem.frequency:g} Hz the tolerance of {tolerance:g} dB was not met: "
+                    f"the {'depth' if from_dz > from_dr else 'range'} step leaves an error of "
                     f"{worst:.2g} dB, and {cause}"
                 )
             break

@@ -69,7 +69,7 @@ def _leading_numbers(line: str, most: int) -> tuple[list[float], str]:
 
 
 class _Reader:
-    """Fortran's list-directed input: each read starts a line, and borrows from the next if short."""
+    """Fortran's list-directed input: a read starts a line, and borrows from the next if short."""
 
     def __init__(self, text: str) -> None:
         self.lines, self.position = text.rstrip("\x1a").split("\n"), 1  # the title is skipped
@@ -164,7 +164,8 @@ def _water(blocks: list[tuple[float, list[Floats]]]) -> Water:
     depths = np.unique(np.concatenate(apart))
     if len(depths) * len(ranges) > _MOST_WATER_POINTS:
         raise InputError(
-            f"its profiles have {len(depths)} different depths at {len(blocks)} ranges, which is too many. Put them on the same depths"
+            f"its profiles have {len(depths)} different depths at {len(blocks)} ranges, which is "
+            "too many. Put them on the same depths"
         )
     speeds = [
         np.interp(depths, own, points[:, 1]) for own, points in zip(apart, profiles, strict=True)
@@ -207,7 +208,8 @@ def _parse(text: str, variant: Variant) -> Deck:
     for name, value in header.items():
         if value <= 0 or (name.startswith("nd") and value % 1):
             raise InputError(
-                f"{name} is {value:g}, and must be a positive {'whole ' * name.startswith('nd')}number"
+                f"{name} is {value:g}, and must be a positive "
+                f"{'whole ' * name.startswith('nd')}number"
             )
     if line_depth < 0:
         raise InputError(f"zr is {line_depth:g}, and depth is positive downward")

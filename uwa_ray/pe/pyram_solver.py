@@ -38,15 +38,20 @@ def _cost(problem: Problem, grid: Grid) -> Cost:
 
 
 class _March(PyRAM):  # type: ignore[misc]
+    iz: int
+    _dr: float
+
     def __init__(self, problem: Problem, grid: Grid, first_step: float) -> None:
         self.problem, self.grid = problem, grid
         self.dz, self.floor, self.bottom = _depths(problem, grid)
         self.range, self.depth = 0.0, float(problem.environment.bathymetry.at(0.0))
         self.sampled = self._inputs()
         c0 = float(problem.environment.water.speed[0].mean())
+        # pyram scales the source as if both of its nodes were in the water.
+        source_depth = min(problem.source_depth, self.depth - 0.5001 * self.dz)
         zero, one = np.zeros(1), np.ones((1, 1))  # placeholders: `profl` supplies the media
         super().__init__(
-            problem.frequency, problem.source_depth, 0.0, np.array([0.0, self.bottom]), zero,
+            problem.frequency, source_depth, 0.0, np.array([0.0, self.bottom]), zero,
             np.full((2, 1), c0), zero.copy(), zero, one, one, one, np.array([[0.0, self.depth]]),
             c0=c0, dz=self.dz, dr=first_step, rmax=first_step, zmplt=self.dz, lyrw=0,
         )  # fmt: skip

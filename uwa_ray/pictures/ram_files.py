@@ -46,8 +46,9 @@ def plot_ram_file(path: Path, output: str | os.PathLike[str], deck_path: Path | 
             1, len(tl) // 1000
         ):
             raise InputError(
-                f"{path.name} has {tl.shape[0]} ranges and {tl.shape[1]} depths, and {deck_path.name} would give "
-                f"{len(deck.ranges)} and {len(deck.depths)}. Name its own deck with --deck"
+                f"{path.name} has {tl.shape[0]} ranges and {tl.shape[1]} depths, and "
+                f"{deck_path.name} would give {len(deck.ranges)} and {len(deck.depths)}. Name its "
+                "own deck with --deck"
             )
         ranges = deck.ranges[0] * np.arange(1, len(tl) + 1)
         section = Section(

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from uwa_ray.errors import InputError
-from uwa_ray.montecarlo.layout import open_store
+from uwa_ray.montecarlo.reading import open_store
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.pictures.ram_files import plot_ram_file
 from uwa_ray.pictures.sections import ACCENT, INK, TL_LABEL, Section, figure, loss_limits
@@ -218,7 +218,10 @@ def plot(
         with figure(output, (10, 6.4), f"Transmission loss: {describe(chosen)}") as drawn:
             _draw_field(drawn, chosen, section, level)
         return drawn
-    title = f"Transmission loss over {chosen.attrs['realizations']:,} simulated oceans: {describe(chosen)}"
+    title = (
+        f"Transmission loss over {chosen.attrs['realizations']:,} simulated oceans: "
+        f"{describe(chosen)}"
+    )
     with figure(output, (10, 9), title) as drawn:
         _draw_distribution(drawn, chosen, section, level, range)
     return drawn

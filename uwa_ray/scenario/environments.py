@@ -26,7 +26,8 @@ def _order(points: Floats, values: Floats, name: str) -> np.ndarray:
     repeats = np.flatnonzero(np.diff(points[order]) == 0)
     if (steps < 0).any() and (values[order[repeats]] != values[order[repeats + 1]]).any():
         raise InputError(
-            f"the {name}s are out of order and {points[order[repeats[0]]]:g} m is given twice, so the order is ambiguous"
+            f"the {name}s are out of order and {points[order[repeats[0]]]:g} m is given twice, so "
+            "the order is ambiguous"
         )
     return order
 
@@ -34,8 +35,8 @@ def _order(points: Floats, values: Floats, name: str) -> np.ndarray:
 def _refuse_kilometres(ranges: Floats, last: float) -> None:
     if 0 < ranges.max() < last / 400:
         raise InputError(
-            f"the ranges stop at {ranges.max():g} m and the receivers at {last:g} m. Are they in km? "
-            "Give them in metres, or add a point at the last range"
+            f"the ranges stop at {ranges.max():g} m and the receivers at {last:g} m. Are they in "
+            "km? Give them in metres, or add a point at the last range"
         )
 
 
@@ -87,12 +88,8 @@ def _depth_around(bathymetry: Bathymetry, stations: Floats) -> Floats:
     """The deepest water between each station's neighbours."""
     ranges = np.union1d(bathymetry.range, stations[stations < bathymetry.range[-1]])
     depths, deepest = bathymetry.at(ranges), np.zeros(len(stations))
-    for shift, side in ((-1, "right"), (0, "left")):
-        np.maximum.at(
-            deepest,
-            np.clip(np.searchsorted(stations, ranges, side) + shift, 0, len(stations) - 1),
-            depths,
-        )  # type: ignore[call-overload]
+    for index in np.searchsorted(stations, ranges, "right") - 1, np.searchsorted(stations, ranges):
+        np.maximum.at(deepest, np.clip(index, 0, len(stations) - 1), depths)
     return deepest
 
 
@@ -108,9 +105,7 @@ def resolve_water(
     else:
         from uwa_ray.ocean.readers.water import WaterFiles  # imports gsw, pyproj and netCDF
 
-        files = WaterFiles.read(
-            spec.file, dict(spec.names.items()), first and (first.lat, first.lon)
-        )
+        files = WaterFiles.read(spec.file, dict(spec.names.items()), first)
         stations = np.zeros(1) if spec.at == "source" else files.stations(first, last)
         waters = files.profiles(transects, stations, spec.month)
     extended = [
@@ -122,7 +117,7 @@ def resolve_water(
 
 def with_absorption(water: Water, spec: AbsorptionSpec | None) -> Water:
     given = spec.model_dump(exclude_none=True) if spec else {}
-    return replace(water, seawater=spec and replace(water.seawater or Seawater(), **given))
+    return replace(water, seawater=replace(water.seawater or Seawater(), **given) if spec else None)
 
 
 def _sediment(spec: SectionSpec) -> Sediment:

@@ -1,11 +1,21 @@
 """The quantities that a scenario is made of, each with its unit and believable bounds."""
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    PlainSerializer,
+    SerializationInfo,
+    ValidationInfo,
+)
+from pydantic_core import core_schema
 
 from uwa_ray.errors import require_file
 from uwa_ray.ocean.profiles import WATER_SPEEDS
@@ -24,52 +34,47 @@ class Part(BaseModel):
         return [name for name in names if getattr(self, name) is not None]
 
 
+def _within(low: float, high: float, unit: str, *, open_low: bool = False) -> GetPydanticSchema:
+    """A number within bounds. It is checked without calling Python, since tables hold many."""
+    least: dict[str, Any] = {"gt" if open_low else "ge": low}
+    number = core_schema.float_schema(le=high, allow_inf_nan=False, strict=True, **least)
+    bounds = f"over {low:g} and at most {high:g}" if open_low else f"from {low:g} to {high:g}"
+    message = f"The unit is {unit}, {bounds}"
+    schema = core_schema.custom_error_schema(number, "quantity", custom_error_message=message)
+    return GetPydanticSchema(lambda *_: schema)
+
+
 def _not_a_flag(value: Any) -> Any:
     if isinstance(value, bool):
-        raise ValueError(f"expected a number, not {str(value).lower()}")
+        raise ValueError(f"expected a whole number, not {str(value).lower()}")
     return value
 
 
-def _within(low: float, high: float, unit: str, *, open_low: bool = False) -> AfterValidator:
-    def check(value: float) -> float:
-        if not math.isfinite(value):
-            raise ValueError(f"{'NaN' if math.isnan(value) else 'infinity'} is not a finite number")
-        if not low <= value <= high or (open_low and value == low):
-            bounds = (
-                f"over {low:g} and at most {high:g}" if open_low else f"from {low:g} to {high:g}"
-            )
-            raise ValueError(f"{value:g} is not believable. The unit is {unit}, {bounds}")
-        return value
-
-    return AfterValidator(check)
-
-
-Number = Annotated[float, BeforeValidator(_not_a_flag)]
 Count = Annotated[int, BeforeValidator(_not_a_flag)]
 _DOWN = "metres (m), positive down"
-Frequency = Annotated[Number, _within(1, 2e5, "hertz (Hz)")]
-Depth = Annotated[Number, _within(0, 12_000, _DOWN)]
-Thickness = Annotated[Number, _within(0, 12_000, _DOWN, open_low=True)]
-SeabedDepth = Annotated[Number, _within(-9000, 11_500, _DOWN)]
-Range = Annotated[Number, _within(0, 2e7, "metres (m)")]
-Length = Annotated[Number, _within(0, 2e7, "metres (m)", open_low=True)]
-WaterSpeed = Annotated[Number, _within(*WATER_SPEEDS, "m/s")]
-SedimentSpeed = Annotated[Number, _within(200, 8000, "m/s")]
-Density = Annotated[Number, _within(0.9, 10, "g/cm³ (g/cm3), where water is 1")]
-Attenuation = Annotated[Number, _within(0, 30, "dB per wavelength")]
-Latitude = Annotated[Number, _within(-90, 90, "degrees north")]
-Longitude = Annotated[Number, _within(-360, 360, "degrees east")]
-Bearing = Annotated[Number, _within(-360, 360, "degrees clockwise from north")]
-Temperature = Annotated[Number, _within(-3, 42, "°C")]
-Salinity = Annotated[Number, _within(0, 45, "practical salinity")]
-Acidity = Annotated[Number, _within(6, 9.5, "pH")]
-SpeedSpread = Annotated[Number, _within(0, 50, "m/s")]
-SedimentSpeedSpread = Annotated[Number, _within(0, 1000, "m/s")]
-DepthSpread = Annotated[Number, _within(0, 1000, "metres (m)")]
-DensitySpread = Annotated[Number, _within(0, 2, "g/cm³ (g/cm3)")]
-Share = Annotated[Number, _within(0, 1, "a fraction", open_low=True)]
-Tolerance = Annotated[Number, _within(0.001, 10, "dB")]
-Octaves = Annotated[Number, _within(0, 1, "octaves", open_low=True)]
+Frequency = Annotated[float, _within(1, 2e5, "hertz (Hz)")]
+Depth = Annotated[float, _within(0, 12_000, _DOWN)]
+Thickness = Annotated[float, _within(0, 12_000, _DOWN, open_low=True)]
+SeabedDepth = Annotated[float, _within(-9000, 11_500, _DOWN)]
+Range = Annotated[float, _within(0, 2e7, "metres (m)")]
+Length = Annotated[float, _within(0, 2e7, "metres (m)", open_low=True)]
+WaterSpeed = Annotated[float, _within(*WATER_SPEEDS, "m/s")]
+SedimentSpeed = Annotated[float, _within(200, 8000, "m/s")]
+Density = Annotated[float, _within(0.9, 10, "g/cm³ (g/cm3), where water is 1")]
+Attenuation = Annotated[float, _within(0, 30, "dB per wavelength")]
+Latitude = Annotated[float, _within(-90, 90, "degrees north")]
+Longitude = Annotated[float, _within(-360, 360, "degrees east")]
+Bearing = Annotated[float, _within(-360, 360, "degrees clockwise from north")]
+Temperature = Annotated[float, _within(-3, 42, "°C")]
+Salinity = Annotated[float, _within(0, 45, "practical salinity")]
+Acidity = Annotated[float, _within(6, 9.5, "pH")]
+SpeedSpread = Annotated[float, _within(0, 50, "m/s")]
+SedimentSpeedSpread = Annotated[float, _within(0, 1000, "m/s")]
+DepthSpread = Annotated[float, _within(0, 1000, "metres (m)")]
+DensitySpread = Annotated[float, _within(0, 2, "g/cm³ (g/cm3)")]
+Share = Annotated[float, _within(0, 1, "a fraction", open_low=True)]
+Tolerance = Annotated[float, _within(0.001, 10, "dB")]
+Octaves = Annotated[float, _within(0, 1, "octaves", open_low=True)]
 
 
 def _plain(value: Any) -> Any:
@@ -111,15 +116,17 @@ def _matching(paths: list[Path], info: ValidationInfo) -> list[Path]:
     return [require_file(file) for file in files]
 
 
-File = Annotated[Path, AfterValidator(lambda path, info: require_file(_located(path, info)))]
-Files = Annotated[Several[Path], AfterValidator(_matching)]
+def _written(path: Path, info: SerializationInfo) -> str:
+    """A dump's context may be a function that says how to write paths."""
+    return (info.context or str)(path)
+
+
+_Path = Annotated[Path, PlainSerializer(_written)]
+File = Annotated[_Path, AfterValidator(lambda path, info: require_file(_located(path, info)))]
+Files = Annotated[Several[_Path], AfterValidator(_matching)]
 """One path or several, whose file names may hold * and ?."""
 
 
 def is_path(value: Any) -> bool:
-    """Whether a shorthand names a file. YAML hands over numbers such as 4e3 as text."""
-    return isinstance(value, Path) or (
-        isinstance(value, str)
-        and Path(value).suffix[1:2].isalpha()
-        and not value.lower().endswith(".nan")
-    )
+    """Whether a shorthand names a file, and is not a number with its unit."""
+    return isinstance(value, Path) or (isinstance(value, str) and Path(value).suffix[1:2].isalpha())

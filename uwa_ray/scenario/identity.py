@@ -3,7 +3,6 @@
 import hashlib
 import json
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -31,15 +30,17 @@ def describe(scenario: Scenario, environments: list[Environment]) -> dict[str, s
     """The attributes that record a scenario in a store."""
     checksums: dict[Path, str] = {}
 
-    def by_content(path: Any) -> str:
+    def by_content(path: Path) -> str:
         return checksums.get(path) or checksums.setdefault(path, checksum(path))
 
-    values = scenario.model_dump(exclude_none=True) | (
-        {} if scenario.absorption else {"absorption": False}
+    recorded = scenario.model_dump_json(exclude_none=True, context=lambda path: path.name)
+    if scenario.absorption is None:
+        recorded = recorded[:-1] + ',"absorption":false}'
+    # Without the defaults, a key that a later version adds leaves the identity as it was.
+    essence = scenario.model_dump_json(
+        exclude={"realizations"}, exclude_defaults=True, context=by_content
     )
-    recorded = json.dumps(values, default=lambda path: path.name)
-    del values["realizations"]
-    digest = hashlib.sha256(json.dumps(values, default=by_content, sort_keys=True).encode())
+    digest = hashlib.sha256(essence.encode())
     for environment in environments if checksums else []:
         for taken in (environment.bathymetry.depth, environment.water.speed):
             digest.update(np.rint(taken * 100 + 0.123).astype("<i4").tobytes())

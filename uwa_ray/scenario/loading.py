@@ -1,7 +1,10 @@
 """From a YAML file, a deck or a dictionary to a checked scenario."""
 
 import difflib
+import numbers
 import os
+import re
+import reprlib
 import typing
 from collections.abc import Mapping
 from pathlib import Path
@@ -32,9 +35,8 @@ def _inspect(text: str) -> None:
             if frames and (items := frames[-1][0]) is not None:
                 key = getattr(event, "value", None)
                 if len(items) % 2 == 0 and key not in (None, "<<") and key in items[:2000:2]:
-                    raise InputError(
-                        f"line {event.start_mark.line + 1}: the key `{key}` is given twice"
-                    )  # type: ignore[union-attr]
+                    line = event.start_mark.line + 1 if event.start_mark else 1
+                    raise InputError(f"line {line}: the key `{key}` is given twice")
                 items.append(key)
             if isinstance(event, yaml.CollectionStartEvent):
                 frames.append(
@@ -47,7 +49,7 @@ def _inspect(text: str) -> None:
 
 
 class _Loader(yaml.CSafeLoader):
-    """Reads 045 as forty-five, as bearings are written, where YAML 1.1 reads octal."""
+    """Unlike YAML 1.1, reads 2e5 as a number, and 045 as forty-five, as bearings are written."""
 
 
 _Loader.add_constructor(
@@ -55,6 +57,13 @@ _Loader.add_constructor(
     lambda _, node: (
         int(node.value) if node.value.lstrip("+-").replace("_", "").isdigit() else node.value
     ),
+)
+
+
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float",
+    re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"),
+    list("-+.0123456789"),
 )
 
 
@@ -92,6 +101,12 @@ def _models_in(annotation: Any) -> list[type[BaseModel]]:
     return [model for each in typing.get_args(annotation) for model in _models_in(each)]
 
 
+def _wrong_number(value: Any) -> str:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return f"expected a number, not {reprlib.repr(value)}"
+    return "NaN is not a number" if value != value else f"{reprlib.repr(value)} is not believable"
+
+
 def _describe(error: ValidationError, model: type[BaseModel]) -> str:
     """The first fault in words. A misspelt key comes first, since it explains a missing one."""
     fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
@@ -107,6 +122,8 @@ def _describe(error: ValidationError, model: type[BaseModel]) -> str:
         )
     elif fault["type"] == "missing":
         cause = "this key is missing"
+    elif fault["type"] == "quantity":
+        cause = f"{_wrong_number(fault['input'])}. {fault['msg']}"
     elif fault["type"] == "value_error":
         cause = str(fault["ctx"]["error"])
     else:
@@ -134,7 +151,7 @@ def validate(model: type[Model], content: Mapping[str, Any], folder: Path) -> Mo
 
 
 def amended(scenario: Scenario, **changes: Any) -> Scenario:
-    """`scenario` with some keys changed. A mapping changes the keys within; None changes nothing."""
+    """`scenario` with some keys changed. A mapping changes the keys within; None, nothing."""
     content = dict(scenario)
     for key, value in changes.items():
         if isinstance(value, dict):

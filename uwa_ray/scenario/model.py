@@ -125,7 +125,7 @@ class Scenario(Part):
     frequency: Annotated[Several[f.Frequency], Field(max_length=1000), f.DISTINCT] | None = None
     """Hz: one, or a list."""
     band: Annotated[BandSpec, shorthand(_band)] | None = None
-    """`third_octave`, `decidecade` or `octave`: averages intensity over a band around each frequency."""
+    """`third_octave`, `decidecade` or `octave`: the mean intensity around each frequency."""
     source_depth: f.Thickness | None = None
     """Metres."""
     transect: TransectSpec | None = None

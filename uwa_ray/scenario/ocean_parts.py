@@ -76,7 +76,7 @@ class SoundSpeedSpec(Part):
     file: f.Files | None = None
     """Atlases, ocean models or casts. A depth that one lacks comes from a later one."""
     names: dict[WaterName, str] = {}
-    """The files' own names for `temperature`, `salinity`, `speed`, `depth`, `lat`, `lon` and `time`."""
+    """Their names for `temperature`, `salinity`, `speed`, `depth`, `lat`, `lon` and `time`."""
     month: Annotated[f.Count, Field(ge=1, le=12)] | None = None
     """Keeps the times and casts of this month. What is kept is averaged."""
     at: Literal["transect", "source"] = "transect"
@@ -96,7 +96,8 @@ class SoundSpeedSpec(Part):
             raise ValueError("`month` chooses from a file, and there is none")
         if self.speed and len(self.speed) != len(self.range or [0]):
             raise ValueError(
-                f"`speed` needs one row per range: there are {len(self.speed)} rows for {len(self.range or [])} ranges"
+                f"`speed` needs one row per range: there are {len(self.speed)} rows for "
+                f"{len(self.range or [])} ranges"
             )
         for row in self.speed or []:
             if len(row) != len(self.depth or [0]):
@@ -136,7 +137,8 @@ class MaterialSpec(Part):
         values = {name: getattr(self, name) for name in ("speed", "density", "attenuation")}
         if missing := [name for name, value in values.items() if value is None]:
             raise ValueError(
-                f"give a `material`, or all of speed, density and attenuation: `{missing[0]}` is missing"
+                f"give a `material`, or all of speed, density and attenuation: `{missing[0]}` is "
+                "missing"
             )
         return [[value[end] for value in values.values()] for end in (0, -1)]
 
@@ -213,7 +215,8 @@ class SeabedSpec(SectionSpec):
             > 1
         ):
             raise ValueError(
-                "layers either all follow the bathymetry (`thickness`) or are all horizontal (`down_to`)"
+                "layers either all follow the bathymetry (`thickness`) or are all horizontal "
+                "(`down_to`)"
             )
         return self
 

@@ -109,7 +109,9 @@ def _axis(
     step = step or most / count
     if not 1 <= most / step * (1 + 1e-9) <= MOST_CELLS:
         raise InputError(
-            f"a {name}_step of {step:g} m {'is more than' if step > most else 'makes too many receivers within'} the max_{name} of {most:g} m"
+            f"a {name}_step of {step:g} m "
+            f"{'is more than' if step > most else 'makes too many receivers within'} the "
+            f"max_{name} of {most:g} m"
         )
     return step * np.arange(1, math.floor(most / step * (1 + 1e-9)) + 1)
 
@@ -175,12 +177,14 @@ def _environments(
 def _refuse_dry_source(source_depth: float, water_depth: float) -> None:
     if water_depth <= 0:
         raise InputError(
-            f"source_depth: the source is on land: the bathymetry puts the ground there {abs(water_depth):.0f} m "
-            "above the sea. Check the transect's start, and the bathymetry's sign (`positive`)"
+            "source_depth: the source is on land: the bathymetry puts the ground there "
+            f"{abs(water_depth):.0f} m above the sea. Check the transect's start, and the "
+            "bathymetry's sign (`positive`)"
         )
     if source_depth > water_depth:
         raise InputError(
-            f"source_depth: the source at {source_depth:g} m is under the seabed, since the water there is {water_depth:.6g} m deep"
+            f"source_depth: the source at {source_depth:g} m is under the seabed, since the water "
+            f"there is {water_depth:.6g} m deep"
         )
 
 
@@ -194,7 +198,7 @@ def _tones(band: BandSpec | None) -> tuple[float, ...]:
 
 def resolve(scenario: Scenario) -> Study:
     """Read a scenario's files, and refuse what cannot be solved."""
-    deck = scenario.deck and read_deck(scenario.deck.file, scenario.deck.variant)
+    deck = read_deck(scenario.deck.file, scenario.deck.variant) if scenario.deck else None
     transects, length = _transects(scenario)
     with blaming("receivers"):
         ranges = _ranges(scenario, deck, length)
@@ -208,7 +212,8 @@ def resolve(scenario: Scenario) -> Study:
         )
         if len(ranges) * len(depths) > MOST_CELLS:
             raise InputError(
-                f"{len(ranges)} ranges by {len(depths)} depths is over the limit of {MOST_CELLS // 10**6} million cells. Lengthen the steps"
+                f"{len(ranges)} ranges by {len(depths)} depths is over the limit of "
+                f"{MOST_CELLS // 10**6} million cells. Lengthen the steps"
             )
     for note in notes:
         log.warning(note)
@@ -235,9 +240,7 @@ def _speed_modes(spec: SpeedUncertainty, study: Study) -> SpeedModes | None:
         from uwa_ray.ocean.readers.water import WaterFiles  # imports gsw, pyproj and netCDF
 
         first = study.transects[0]
-        files = WaterFiles.read(
-            spec.profiles, dict(spec.names.items()), first and (first.lat, first.lon)
-        )
+        files = WaterFiles.read(spec.profiles, dict(spec.names.items()), first)
         return SpeedModes.observed(*files.ensemble(), spec.explained_variance)
     if not spec.sd or not spec.correlation_length:
         return None
@@ -262,7 +265,8 @@ def resolve_uncertainty(scenario: Scenario, study: Study) -> Uncertainty:
             each.attenuation.any() for each in study.environments[0].seabed.sections
         ):
             raise InputError(
-                "uncertainty.seabed.attenuation_sd: a log-normal attenuation needs a mean above zero"
+                "uncertainty.seabed.attenuation_sd: a log-normal attenuation needs a mean above "
+                "zero"
             )
         found = replace(found, seabed=SeabedError(*sds))
     return found

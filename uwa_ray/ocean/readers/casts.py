@@ -24,7 +24,8 @@ class Cast:
     @classmethod
     def measured(
         cls, origin: str, columns: dict[str, Floats], lat: float, lon: float,
-        kind: teos.TemperatureKind = "in_situ", month: int | None = None, range_: float | None = None,
+        kind: teos.TemperatureKind = "in_situ",
+        month: int | None = None, range_: float | None = None,
     ) -> "Cast":  # fmt: skip
         """From `depth` or `pressure`, and `speed` or `temperature` and `salinity`, in any order.
 

@@ -60,7 +60,7 @@ class WaterGrid:
         return rows, columns
 
     def sample(self, lats: Floats, lons: Floats, times: list[int]) -> tuple[Floats, Floats]:
-        """The mean over `times` by (place, depth): at the places, and in the nearest columns that have it."""
+        """Means over `times` by (place, depth): there, and in the nearest column that has one."""
         rows, columns = self._locate(lats, lons)
         margin = min(math.ceil(_NEIGHBOURHOOD / self.lattice.cell_size(lats[0])), 60) + 1
         span, held = place = self.lattice.around(rows, columns, margin)
@@ -162,7 +162,8 @@ def _grid(
     )
     if data.ndim != len(leading) + 2:
         raise InputError(
-            f"{path.name}: {variable.name} has the dimensions {listing(data.dims)}. Expected depth, latitude, longitude and perhaps time"
+            f"{path.name}: {variable.name} has the dimensions {listing(data.dims)}. Expected "
+            "depth, latitude, longitude and perhaps time"
         )
     levels, depth_unit = np.abs(depth.values.astype(float)), attribute(depth, "units")
     levels = (
@@ -171,7 +172,8 @@ def _grid(
         else levels * metres_per(depth_unit)
     )
     teos.refuse_impossible("depth", levels, f"{path.name}, {depth.name}")
-    about = f"{variable.name} {attribute(variable, 'standard_name')} {attribute(variable, 'long_name')}".lower()
+    labels = (attribute(variable, name) for name in ("standard_name", "long_name"))
+    about = " ".join([str(variable.name).lower(), *labels])
     kind: teos.TemperatureKind = (
         "conservative"
         if "conservative" in about
@@ -207,6 +209,7 @@ def read_water_grids(dataset: xr.Dataset, names: dict[str, str], path: Path) -> 
     if not grids:
         raise InputError(
             f"{path.name} has no temperature, salinity or sound speed by depth. It has "
-            f"{listing(dataset.data_vars)}; to choose, give `names: {{temperature: NAME, salinity: NAME}}`"
+            f"{listing(dataset.data_vars)}; to choose, give `names: "
+            f"{{temperature: NAME, salinity: NAME}}`"
         )
     return grids

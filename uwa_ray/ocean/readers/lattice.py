@@ -54,8 +54,9 @@ class Lattice:
         y, x = (find_axis(dataset, variable, axis, names, path) for axis in ("lat", "lon"))
         if y is None or x is None or y.ndim > 1 or x.ndim > 1 or (y.ndim and y.dims == x.dims):
             raise InputError(
-                f"{path.name}: {variable.name} has no one-dimensional latitude and longitude axes; its "
-                f"dimensions are {listing(variable.dims)}. Name them in `names`, or regrid a curvilinear file"
+                f"{path.name}: {variable.name} has no one-dimensional latitude and longitude "
+                f"axes; its dimensions are {listing(variable.dims)}. Name them in `names`, or "
+                "regrid a curvilinear file"
             )
         for axis in (y, x):
             variable = variable if axis.ndim else variable.expand_dims(f"_{axis.name}")
@@ -74,7 +75,8 @@ class Lattice:
     def __post_init__(self) -> None:
         if self.crs is None and np.abs(self.y).max() > 90.5:
             raise InputError(
-                f"{self.name}: its axes are not degrees, and it names no projection. Give `crs`, such as EPSG:32611"
+                f"{self.name}: its axes are not degrees, and it names no projection. Give `crs`, "
+                "such as EPSG:32611"
             )
         if any(len(axis) > 1 and len(set(np.sign(np.diff(axis)))) > 1 for axis in (self.y, self.x)):
             raise InputError(f"{self.name}: its latitudes or longitudes are out of order")
@@ -90,7 +92,11 @@ class Lattice:
 
     @property
     def wraps(self) -> bool:
-        return self.crs is None and len(self.x) > 2 and np.ptp(self.x) > 360 - 1.5 * self.steps[1]
+        return (
+            self.crs is None
+            and len(self.x) > 2
+            and float(np.ptp(self.x)) > 360 - 1.5 * self.steps[1]
+        )
 
     def cell_size(self, lat: float) -> float:
         """The shorter side of a cell, in metres."""
@@ -117,10 +123,13 @@ class Lattice:
 
     def extent(self) -> str:
         y, x = ("latitudes", "longitudes") if self.crs is None else ("northings", "eastings")
-        return f"{y} {self.y.min():.6g} to {self.y.max():.6g} and {x} {self.x.min():.6g} to {self.x.max():.6g}"
+        return (
+            f"{y} {self.y.min():.6g} to {self.y.max():.6g} and {x} {self.x.min():.6g} to "
+            f"{self.x.max():.6g}"
+        )
 
     def read(self, rows: slice, columns: Indices) -> Floats:
-        """The cells in some rows and some rising columns, each unbroken run of which is one read."""
+        """The cells in some rows and rising columns. Each unbroken run of columns is one read."""
         runs = np.split(columns, np.flatnonzero(np.diff(columns) > 1) + 1)
         parts = [self.data.variable[..., rows, run[0] : run[-1] + 1].values for run in runs]
         values = np.concatenate(parts, axis=-1).astype(float)
@@ -141,7 +150,7 @@ class Lattice:
     def interpolate(
         self, window: Floats, span: slice, held: Indices, rows: Floats, columns: Floats
     ) -> Floats:
-        """Bilinear values by (..., point) from a window that was read. Empty corners do not count."""
+        """Bilinear values by (..., point) from a window. Empty corners do not count."""
         top, left = rows.astype(np.intp), columns.astype(np.intp)
         total, weights = np.zeros((2, *window.shape[:-2], len(rows)))
         for down, across in np.ndindex(2, 2):
@@ -153,7 +162,7 @@ class Lattice:
         return np.asarray(total / np.where(weights > 0, weights, np.nan))
 
     def sample(self, lats: Floats, lons: Floats) -> Floats:
-        """Values along a path of a two-dimensional lattice; NaN off the map or where it is empty."""
+        """Values along a path over a flat lattice; NaN off the map or where it is empty."""
         rows, columns = self.locate(lats, lons)
         values, inside = np.full(len(lats), np.nan), np.flatnonzero(np.isfinite(rows + columns))
         for first in range(0, len(inside), _POINTS_PER_READ):

@@ -48,7 +48,7 @@ class Relief:
     """By the variable's name alone."""
 
     def oriented(self, positive: Direction | None, lat: float, lon: float) -> "Relief":
-        """The same, sure of its sign: from the user, or from the file and its values near a place."""
+        """The same, sure of its sign: from the user, or the file and its values near a place."""
         if positive:
             return replace(self, declared=positive)
         values = self.surface.nearby(lat, lon)
@@ -93,23 +93,29 @@ class Relief:
             elif on_map and ashore:
                 depth[first:stop] = 0.0
             else:
-                place = f"at range {ranges[first]:.0f} m on bearing {transect.bearing:g}° ({lats[first]:.4f}°N, {lons[first]:.4f}°E)"
+                place = (
+                    f"at range {ranges[first]:.0f} m on bearing {transect.bearing:g}° "
+                    f"({lats[first]:.4f}°N, {lons[first]:.4f}°E)"
+                )
                 raise InputError(
                     f"{self.name} has no data {place}"
                     if on_map
-                    else f"the transect is off the map {place}. {self.name} covers {self.surface.extent()}"
+                    else f"the transect is off the map {place}. "
+                    f"{self.name} covers {self.surface.extent()}"
                 )
         if depth.max() > _DEEPEST or depth.min() < -_HIGHEST:
             wrong = depth[np.argmax(np.abs(depth))]
             raise InputError(
-                f"{self.name} gives a depth of {wrong:.0f} m, which no sea has. Is it in metres, with its missing values marked?"
+                f"{self.name} gives a depth of {wrong:.0f} m, which no sea has. Is it in metres, "
+                "with its missing values marked?"
             )
         return Bathymetry(ranges, depth)
 
 
 def _codes(name: str, evidence: str) -> InputError:
     return InputError(
-        f"{name} {evidence}, so it looks like a grid of codes (such as GEBCO's TID grid) or a mask, not of depths"
+        f"{name} {evidence}, so it looks like a grid of codes (such as GEBCO's TID grid) or a "
+        "mask, not of depths"
     )
 
 
@@ -127,8 +133,10 @@ def _elevation(dataset: xr.Dataset, path: Path) -> xr.DataArray:
     likely = [
         each
         for each in grids
-        if (re.search("sea_floor_depth|height|altitude", attribute(each, "standard_name"))
-        and "sea_surface" not in attribute(each, "standard_name"))
+        if (
+            re.search("sea_floor_depth|height|altitude", attribute(each, "standard_name"))
+            and "sea_surface" not in attribute(each, "standard_name")
+        )
         or re.fullmatch(_USUAL_NAMES, str(each.name).lower())
     ]
     unknown = [

@@ -128,7 +128,7 @@ class WaterFiles:
 
     @classmethod
     def read(
-        cls, paths: list[Path], names: dict[str, str], place: tuple[float, float] | None
+        cls, paths: list[Path], names: dict[str, str], transect: Transect | None
     ) -> "WaterFiles":
         found: list[WaterGrid | list[Cast]] = []
         for path in paths:
@@ -139,7 +139,7 @@ class WaterFiles:
                 else read_water_grids(dataset, names, path)
             )
         grids = [each for each in found if isinstance(each, WaterGrid)]
-        if grids and place is None:
+        if grids and transect is None:
             raise InputError(
                 f"{grids[0].lattice.name} is a map, so the scenario needs a `transect`"
             )
@@ -150,7 +150,7 @@ class WaterFiles:
         ]
         if not sources:
             raise InputError(f"{grids[0].lattice.name} has salinity, but no file has temperature")
-        return cls(sources, place or _UNPLACED)
+        return cls(sources, (transect.lat, transect.lon) if transect else _UNPLACED)
 
     def _in_month(self, month: int | None) -> list[_Product | list[Cast]]:
         """The sources that hold `month`, with months before seasons before whole years."""
@@ -188,7 +188,7 @@ class WaterFiles:
 
     def stations(self, transect: Transect | None, length: float) -> Floats:
         """The ranges at which profiles are worth taking."""
-        ranges = [np.zeros(1)]
+        ranges: list[Floats] = [np.zeros(1)]
         for source in self.sources:
             if isinstance(source, list):
                 ranges.append(np.array([cast.range or 0.0 for cast in source]))

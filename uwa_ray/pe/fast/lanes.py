@@ -239,7 +239,7 @@ def lane(values: Any, index: int) -> complex:
 
 
 def _sum_each(builder: Any, vectors: list[Any]) -> Any:
-    """Lane i of the result sums vectors[i]. Each round adds two shuffles that x86 does in one cycle."""
+    """Lane i of the result sums vectors[i]. Each round adds two of x86's cheapest shuffles."""
     halves: list[tuple[Any, Any]] = [([0, 1, 2, 3], [4, 5, 6, 7])]
     if str(vectors[0].type.element) == "double":
         rounds = [([0, 4, 2, 6], [1, 5, 3, 7]), ([0, 1, 6, 7], [2, 3, 4, 5])]
@@ -290,7 +290,7 @@ def row_totals(_: Any, first: Any, x: Any, second: Any, y: Any) -> Any:
     return x.returned(first, x, second, y), emit
 
 
-def to_lanes(values: NDArray[np.complex128], dtype: DTypeLike = np.float64) -> NDArray[Any]:
+def to_lanes(values: NDArray[Any], dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Complex numbers of shape (..., 8) in the layout that `load` reads."""
     lanes = np.empty((*values.shape[:-1], *COMPLEX_LANES), dtype)
     lanes[..., 0, :], lanes[..., 1, :] = values.real, values.imag

@@ -19,7 +19,7 @@ MATCHED_STRETCH = np.exp(0.25j * np.pi)
 
 
 class Mesh(NamedTuple):
-    """A pool of elements, in the order of the module's description, and which of them are in use."""
+    """A pool of elements, in the order that the module describes, and which are in use."""
 
     elements: NDArray[Any]
     matrices: Floats

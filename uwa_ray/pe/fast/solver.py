@@ -96,7 +96,7 @@ def _pressure(problem: Problem, grid: Grid) -> Pressure:
         weights, at_ends = _weights(stage, step, sigmas[heard], to_go[heard])
         stage_rows = rows[first : last + 1] - rows[first]
         held = march(
-            Mesh(*pool, scratch, water, stage.size, water_count, *ground),
+            Mesh(*pool, scratch, water, stage.size, water_count, **ground._asdict()),
             Step(c0, k0, to_lanes(step.poles), to_lanes(step.residues)),
             Route(seabed[first:last], profiles[first:last], media),
             Receivers(

@@ -1,0 +1,117 @@
+"""The benchmarks' scenarios, all formula-made but for Dickins, and the measure of error."""
+
+import os
+import platform
+import time
+from pathlib import Path
+
+import numpy as np
+
+import uwa_ray
+from uwa_ray.ocean.profiles import munk
+
+Z, RANGES = np.arange(0, 4401, 25.0), np.arange(0, 200_001, 2000.0)
+UNCERTAINTY = {
+    "sound_speed": {"sd": 2, "correlation_length": 100},
+    "bathymetry": {"sd": 12.2, "correlation_length": 10_000},
+    "seabed": {"speed_sd": 8.9, "density_sd": 0.28, "attenuation_sd": 0.16},
+}
+DEEP = {
+    "frequency": 100,
+    "source_depth": 200,
+    "bathymetry": {
+        "range": RANGES.tolist(),
+        "depth": (4000 + 250 * np.sin(RANGES / 23_000) + 120 * np.sin(RANGES / 7100 + 1)).tolist(),
+    },
+    "sound_speed": {"depth": Z.tolist(), "speed": munk(Z, 1100, 1485).tolist()},
+    "seabed": {"speed": 1600, "density": 1.6, "attenuation": 0.5},
+    "absorption": False,
+    "receivers": {"max_range": 200_000, "range_step": 200, "max_depth": 4000, "depth_step": 20},
+}
+WEDGE = {
+    "frequency": 25,
+    "source_depth": 100,
+    "bathymetry": {"range": [0, 4000], "depth": [200, 0]},
+    "sound_speed": 1500,
+    "seabed": {"speed": 1700, "density": 1.5, "attenuation": 0.5},
+    "absorption": False,
+    "receivers": {"max_range": 4000, "range_step": 40, "max_depth": 200, "depth_step": 10},
+}
+SHELF = {
+    "frequency": 1000,
+    "source_depth": 30,
+    "bathymetry": {"range": [0, 8000, 20_000], "depth": [80, 95, 130]},
+    "sound_speed": {"depth": [0, 15, 45, 130], "speed": [1525, 1524, 1495, 1491]},
+    "seabed": {
+        "layers": [
+            {"down_to": 100, "material": "sand"},
+            {"down_to": 125, "speed": [1700, 1760], "density": 2.0, "attenuation": 0.6},
+            "moraine",
+        ]
+    },
+    "absorption": False,
+    "receivers": {"max_range": 20_000, "range_step": 50, "max_depth": 130, "depth_step": 2},
+}
+_STATIONS = np.linspace(0, 200_000, 100)
+PROFILES = DEEP | {
+    "sound_speed": {
+        "range": _STATIONS.tolist(),
+        "depth": Z.tolist(),
+        "speed": [munk(Z, 1100 + 100 * np.sin(r / 20_000), 1485).tolist() for r in _STATIONS],
+    }
+}
+
+
+def data_folder():
+    return Path(os.environ["UWA_RAY_DATA"]).resolve() if "UWA_RAY_DATA" in os.environ else None
+
+
+def processor():
+    """Its name, and whether it has AVX-512."""
+    from llvmlite.binding import get_host_cpu_features, get_host_cpu_name
+
+    widest = "with" if get_host_cpu_features().get("avx512f") else "without"
+    forced = (
+        f", compiled for {os.environ['NUMBA_CPU_NAME']}" if "NUMBA_CPU_NAME" in os.environ else ""
+    )
+    return f"{platform.machine()} {get_host_cpu_name()}, {widest} AVX-512{forced}"
+
+
+def seconds(function, repeats):
+    """The median, after one call that warms the caches."""
+    times = []
+    for _ in range(repeats + 1):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[1:]))
+
+
+def pinned(scenario, field, depth_scale=1.0, range_scale=1.0):
+    """`scenario` on the grid of `field`, or on a finer one."""
+    steps = {"dz": field["dz"].item() * depth_scale, "dr": field["dr"].item() * range_scale}
+    return scenario | {"solver": steps}
+
+
+def converged(scenario, field):
+    """The field on steps 0.65 and 0.07 times those of `field`."""
+    return uwa_ray.transmission_loss(pinned(scenario, field, 0.65, 0.07))
+
+
+def scored(field, reference):
+    """The cells in the water, short of the last depth step, where `reference` is under 110 dB."""
+    step = np.diff(field["depth"].values).min(initial=np.inf) if field.sizes["depth"] > 1 else 0
+    return (reference < 110) & (field["depth"].values < field["water_depth"].values[:, None] - step)
+
+
+def median_error(field, tl, reference):
+    return float(np.median(np.abs(tl - reference)[scored(field, reference)]))
+
+
+def worst_octave(field, tl, reference):
+    """The greatest median error of an octave of range, over cells under 60° from the image."""
+    ranges = field["range"].values[:, None]
+    gentle = field["depth"].values + field.attrs["source_depth"] < ranges * np.tan(np.radians(60))
+    octave, cells = np.floor(np.log2(ranges / ranges[0])), scored(field, reference) & gentle
+    errors = [np.abs(tl - reference)[cells & (octave == each)] for each in np.unique(octave)]
+    return max(float(np.median(each)) for each in errors if each.size)

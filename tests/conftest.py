@@ -1,0 +1,68 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import uwa_ray
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real data."""
+    if "UWA_RAY_DATA" not in os.environ:
+        pytest.skip("UWA_RAY_DATA is not set")
+    return Path(os.environ["UWA_RAY_DATA"]).resolve()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """One private Ray for a module's runs."""
+    with uwa_ray.connect():
+        yield
+
+
+@pytest.fixture
+def shelf():
+    """A small scenario that solves in a millisecond."""
+    return {
+        "frequency": 100,
+        "source_depth": 30,
+        "bathymetry": 100,
+        "sound_speed": 1500,
+        "seabed": {"speed": 1700, "density": 1.5, "attenuation": 0.5},
+        "absorption": False,
+        "receivers": {"max_range": 5000, "range_step": 50, "max_depth": 100, "depth_step": 5},
+    }
+
+
+@pytest.fixture
+def uncertain(shelf):
+    return shelf | {
+        "uncertainty": {
+            "sound_speed": {"sd": 2, "correlation_length": 30},
+            "bathymetry": {"sd": 2, "correlation_length": 1000},
+            "seabed": {"speed_sd": 20, "density_sd": 0.1, "attenuation_sd": 0.1},
+        },
+        "realizations": 60,
+        "seed": 3,
+    }
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Runs `uwa-ray` in the test's folder."""
+
+    def run(*arguments, status=0):
+        words = [sys.executable, "-m", "uwa_ray", *map(str, arguments)]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run

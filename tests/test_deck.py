@@ -1,0 +1,127 @@
+"""Reading decks as the Fortran does, and RAM's output files."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import uwa_ray
+from tests.measures import tl
+from uwa_ray import InputError
+from uwa_ray.pe.deck import read_deck
+from uwa_ray.pe.ram_output import read_grid
+
+HEAD = "title\n100 30 40\n5000 50 1\n400 1 5 101\n1500 8 1 0\n"
+FLAT = "0 100\n-1 -1\n"
+BLOCK = "0 1500\n-1 -1\n0 1700\n-1 -1\n0 1.5\n-1 -1\n0 0.5\n-1 -1\n"
+DECK = HEAD + FLAT + BLOCK
+
+
+@pytest.fixture
+def write(tmp_path):
+    def to_file(text, name="ram.in"):
+        (tmp_path / name).write_bytes(text.encode("latin-1"))
+        return tmp_path / name
+
+    return to_file
+
+
+def test_a_deck_is_its_scenario_without_absorption(write, shelf):
+    field = uwa_ray.transmission_loss(write(DECK))
+    assert field["depth"].values.tolist() == list(range(4, 100, 5))
+    same = {"ranges": np.arange(50, 5001, 50), "depths": field["depth"].values}
+    np.testing.assert_array_equal(field["tl"][0], tl(shelf, receivers=same))
+    assert field["tl_line"].attrs["depth"] == 40
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\n", "\r\n"),
+        (" ", "\t"),
+        (" ", " , "),
+        ("\n", "\n\n"),
+        ("100 30 40", "1.0D2 3e1 40.  freq zs zr, à 2 m"),
+        ("100 30 40", "100\n30 40 ! borrowed"),
+        ("0 1700", "0 1700 / 12 13"),
+        ("-1 -1", "2*-1"),
+        ("0 1500\n", "0 1500\n50 -1\n90 1500\n"),
+        ("0 0.5\n-1 -1\n", "0 0.5\n-7 0\n9000\nnever read"),
+    ],
+)
+def test_list_directed_spellings(write, old, new):
+    clean = uwa_ray.transmission_loss(write(DECK))["tl"]
+    np.testing.assert_allclose(
+        uwa_ray.transmission_loss(write(DECK.replace(old, new)))["tl"], clean, atol=1e-3
+    )
+
+
+def test_profiles(write):
+    bottom = "0 1500\n-1 -1\n150 1600\n150 1800\n800 2000\n-1 -1\n0 1.5\n-1 -1\n0 0.5\n-1 -1\n"
+    environment = read_deck(
+        write(HEAD + FLAT + bottom + "2000\n" + BLOCK.replace("1500", "1520"))
+    ).environment
+    first, second = environment.seabed.sections
+    # A repeated depth is a jump, and a last point under zmax moves up to it.
+    np.testing.assert_allclose(
+        first.at(np.array([20, 149.9, 150.1, 275, 400]))[0],
+        [1600, 1600, 1800, 1900, 2000],
+        atol=0.1,
+    )
+    assert (second.start, environment.jumps()) == (2000, [2000])
+    assert environment.water.speed[:, 0].tolist() == [1500, 1500, 1520]
+
+
+def test_a_decks_grid_is_only_a_hint(write):
+    field = uwa_ray.transmission_loss(
+        write(DECK.replace("100 30", "230 30").replace("400 1 5", "400 15 1"))
+    )
+    assert field["dz"].item() < 1500 / 230 / 2 + 1e-9
+    assert field["grid_error_db"].item() < 0.3
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        (DECK, "rams.in", "RAMS deck"),
+        (DECK, "ramsurf.in", "RAMSurf deck"),
+        (HEAD + "0 0\n-1 -1\n" + FLAT + BLOCK, "ram.in", "RAMSurf deck"),
+        (DECK + "0 0.1\n-1 -1\n0 0.2\n-1 -1\n", "ram.in", "RAMS deck"),
+        (DECK + "the end\n", "ram.in", "line 16: expected rp"),
+        (HEAD + FLAT + BLOCK[:20], "ram.in", "the deck ends"),
+        (DECK.replace("1.5", "1500"), "ram.in", "g/cm"),
+        (DECK.replace("100 30", "100 500"), "ram.in", "500 m.*100 m"),
+        (DECK.replace("5000 50 1", "5000 0 1"), "ram.in", "dr is 0"),
+        (DECK.replace("5000 50 1", "5000 1e-9 1"), "ram.in", "so small"),
+        ("", "ram.in", "the deck ends"),
+    ],
+)
+def test_bad_decks(write, text, name, message):
+    with pytest.raises(InputError, match=message):
+        uwa_ray.transmission_loss(write(text, name))
+
+
+@given(st.integers(0, len(DECK)), st.integers(0, 12), st.text("0123456789-+.*e/, \nx", max_size=8))
+def test_a_damaged_deck_is_read_or_refused(tmp_path_factory, start, length, insert):
+    path = tmp_path_factory.getbasetemp() / "damaged.in"
+    path.write_text(DECK[:start] + insert + DECK[start + length :])
+    try:
+        deck = read_deck(path)
+    except InputError as error:
+        assert str(error).startswith("damaged.in: ")
+    else:
+        assert (np.diff(deck.ranges) > 0).all()
+        assert np.isfinite(deck.environment.water.speed).all()
+
+
+@pytest.mark.parametrize("real", ["<f4", "<f8", ">f4"])
+def test_tl_grid_of_either_precision(tmp_path, real):
+    values, integer = np.arange(12.0).reshape(3, 4), f"{real[0]}i4"
+    marker = np.array([4 * int(real[2])], integer).tobytes()
+    records = b"".join(marker + row.astype(real).tobytes() + marker for row in values)
+    (tmp_path / "tl.grid").write_bytes(np.array([4, 4, 4], integer).tobytes() + records)
+    np.testing.assert_array_equal(read_grid(tmp_path / "tl.grid"), values)
+    uwa_ray.plot(tmp_path / "tl.grid", tmp_path / "grid.png")
+    (tmp_path / "tl.grid").write_bytes((tmp_path / "tl.grid").read_bytes()[:-3])
+    with pytest.raises(InputError, match="cut short"):
+        read_grid(tmp_path / "tl.grid")

@@ -1,0 +1,78 @@
+"""The draws have the distributions that were asked for, and stay physical."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import uwa_ray
+from uwa_ray.ocean.uncertainty import SpeedModes
+from uwa_ray.scenario.study import resolve, resolve_uncertainty
+
+
+def draws(scenario, realizations):
+    scenario = uwa_ray.load_scenario(scenario)
+    study = resolve(scenario)
+    uncertainty = resolve_uncertainty(scenario, study)
+    nominal = study.environments[0]
+    return [
+        uncertainty.draw(nominal, study.source_depth, study.seed, i).environment
+        for i in realizations
+    ]
+
+
+def test_moments_and_correlations(uncertain):
+    oceans = draws(uncertain, range(4000))
+    speeds = np.array(
+        [np.interp([20, 50], each.water.depth, each.water.speed[0]) for each in oceans]
+    )
+    depths = np.array([each.bathymetry.at(np.array([2000, 3000])) for each in oceans])
+    for values, mean in ((speeds, 1500), (depths, 100)):
+        np.testing.assert_allclose(values.mean(axis=0), mean, atol=0.1)
+        np.testing.assert_allclose(values.std(axis=0), 2, rtol=0.04)
+        assert np.corrcoef(values.T)[0, 1] == pytest.approx(1 / np.e, abs=0.05)
+    seabeds = np.array([each.seabed.sections[0].at(0.0) for each in oceans])
+    np.testing.assert_allclose(seabeds.mean(axis=0), [1700, 1.5, 0.5], rtol=0.01)
+    np.testing.assert_allclose(seabeds.std(axis=0), [20, 0.1, 0.1], rtol=0.04)
+    assert np.median(seabeds[:, 2]) == pytest.approx(0.5 / np.sqrt(1.04), rel=0.01)  # log-normal
+    assert np.abs(np.corrcoef([speeds[:, 0], depths[:, 0], *seabeds.T]) - np.eye(5)).max() < 0.06
+
+
+@given(st.integers(0, 2**62), st.integers(0, 10**9))
+def test_wild_draws_stay_physical(seed, realization):
+    scenario = {
+        "frequency": 100,
+        "source_depth": 20,
+        "bathymetry": {"range": [0, 1000, 1500, 2000], "depth": [20, 5, -10, -10]},
+        "sound_speed": 1500,
+        "seabed": {"speed": 1500, "density": 1.1, "attenuation": 0.1},
+        "receivers": {"max_range": 2000},
+        "uncertainty": {
+            "bathymetry": {"sd": 30, "correlation_length": 200},
+            "seabed": {"speed_sd": 500, "density_sd": 1, "attenuation_sd": 2},
+        },
+        "seed": seed,
+    }
+    (ocean,) = draws(scenario, [realization])
+    speed, density, attenuation = ocean.seabed.sections[0].at(0.0)
+    assert ocean.bathymetry.at(0.0) >= 20
+    assert ocean.bathymetry.at(np.linspace(0, 1000)).min() > 0
+    assert ocean.bathymetry.at(np.linspace(1200, 2000)).max() == 0
+    assert (speed >= 1200, density >= 1, attenuation > 0) == (True, True, True)
+
+
+def test_a_part_is_drawn_the_same_without_the_others(uncertain):
+    alone = uncertain | {"uncertainty": {"seabed": uncertain["uncertainty"]["seabed"]}}
+    assert draws(alone, [7])[0].seabed.sections[0].at(0.0) == draws(uncertain, [3, 7])[
+        1
+    ].seabed.sections[0].at(0.0)
+
+
+@pytest.mark.parametrize(("explained", "count"), [(0.7, 1), (0.99, 2), (1.0, 3)])
+def test_eofs_stop_at_the_explained_variance(explained, count):
+    depth, random = np.linspace(0, 100, 101), np.random.default_rng(0)
+    shapes = np.sin(np.pi * np.arange(1, 4)[:, None] * depth / 100) * np.array([[3], [1], [0.1]])
+    profiles = 1500 + random.standard_normal((500, 3)) @ shapes
+    eofs = SpeedModes.observed(depth, profiles, explained)
+    assert len(eofs.modes) == count
+    assert (eofs.modes**2).sum() / profiles.var(axis=0, ddof=1).sum() >= explained - 1e-9
