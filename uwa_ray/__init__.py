@@ -7,10 +7,16 @@ from uwa_ray.errors import InputError, RunError
 from uwa_ray.version import VERSION
 
 if TYPE_CHECKING:
+    from uwa_ray.answers.exceedance import exceedance
+    from uwa_ray.answers.exports import write_csv, write_geojson
+    from uwa_ray.answers.sensitivity import sensitivity
+    from uwa_ray.answers.sonar import detection_probability
     from uwa_ray.cluster import connect
     from uwa_ray.montecarlo.driver import simulate
     from uwa_ray.montecarlo.field import transmission_loss
     from uwa_ray.montecarlo.reading import open_store
+    from uwa_ray.pictures.answers import plot_probability, plot_sensitivity
+    from uwa_ray.pictures.check import check
     from uwa_ray.pictures.stores import plot
     from uwa_ray.scenario.loading import load_scenario
     from uwa_ray.scenario.model import Scenario
@@ -20,23 +26,39 @@ __all__ = [
     "InputError",
     "RunError",
     "Scenario",
+    "check",
     "connect",
+    "detection_probability",
+    "exceedance",
     "load_scenario",
     "open_store",
     "plot",
+    "plot_probability",
+    "plot_sensitivity",
+    "sensitivity",
     "simulate",
     "transmission_loss",
+    "write_csv",
+    "write_geojson",
 ]
 
 # Imported on first use, so that `import uwa_ray` and `uwa-ray --help` are instant.
 _HOMES = {
     "Scenario": "scenario.model",
+    "check": "pictures.check",
     "connect": "cluster",
+    "detection_probability": "answers.sonar",
+    "exceedance": "answers.exceedance",
     "load_scenario": "scenario.loading",
     "open_store": "montecarlo.reading",
     "plot": "pictures.stores",
+    "plot_probability": "pictures.answers",
+    "plot_sensitivity": "pictures.answers",
+    "sensitivity": "answers.sensitivity",
     "simulate": "montecarlo.driver",
     "transmission_loss": "montecarlo.field",
+    "write_csv": "answers.exports",
+    "write_geojson": "answers.exports",
 }
 
 

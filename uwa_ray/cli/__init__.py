@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from uwa_ray.cli import fields
+from uwa_ray.cli import answers, fields
 from uwa_ray.errors import InputError, RunError
 from uwa_ray.version import VERSION
 
@@ -16,7 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (fields.demo, fields.tl, fields.simulate, fields.plot):
+for command in (
+    fields.demo,
+    answers.check,
+    fields.tl,
+    fields.simulate,
+    fields.plot,
+    answers.exceedance,
+    answers.sonar,
+    answers.sensitivity,
+):
     app.command()(command)
 
 

@@ -116,6 +116,13 @@ def simulate(
         log.warning("Interrupted. What is finished is kept: run the same command again to resume.")
         raise typer.Exit(130) from None
     log.info("%s holds %d realizations", output, run.attrs["realizations"])
+    if run.attrs["realizations"] > 1:
+        from uwa_ray.montecarlo.reading import typical_errors
+
+        errors = ", ".join(f"{name} {error:.2f}" for name, error in typical_errors(run).items())
+        log.info(
+            "Typical Monte Carlo errors (dB), which 4 times the realizations halve: %s", errors
+        )
 
 
 def plot(

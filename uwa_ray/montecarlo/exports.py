@@ -5,6 +5,7 @@ from pathlib import Path
 import xarray as xr
 
 from uwa_ray.errors import InputError
+from uwa_ray.montecarlo.placing import refuse_existing
 from uwa_ray.pe.ram_output import write_grid, write_line
 from uwa_ray.scenario.model import Scenario
 
@@ -13,8 +14,7 @@ def refuse_ram_files(
     scenario: Scenario, line: Path | None, grid: Path | None, overwrite: bool
 ) -> None:
     """Raise unless the scenario's field can go into those files."""
-    paths = [path for path in (line, grid) if path]
-    if paths and (
+    if (line or grid) and (
         len(scenario.frequency or []) > 1 or (scenario.transect and scenario.transect.bearings)
     ):
         raise InputError("tl.line and tl.grid hold one frequency on one bearing")
@@ -23,11 +23,7 @@ def refuse_ram_files(
             "--tl-line needs a deck's own receivers, or a scenario with one depth in "
             "`receivers.depths`"
         )
-    for path in paths:
-        if path.exists() and not overwrite:
-            raise InputError(f"{path} already exists. Choose another name, or give --overwrite")
-        if not path.parent.is_dir():
-            raise InputError(f"the folder {path.parent} does not exist")
+    refuse_existing([line, grid], overwrite)
 
 
 def write_ram_files(field: xr.Dataset, line: Path | None, grid: Path | None) -> None:

@@ -69,6 +69,15 @@ VARIABLES = {
 }
 
 
+ESTIMATES = ("tl_mean", "tl_energy_mean", "tl_std", "tl_quantile")
+"""The statistics that have a Monte Carlo error, named with `_error` after them."""
+
+VARIABLES |= {
+    f"{name}_error": VARIABLES[name]._replace(description=f"standard error of {name}")
+    for name in ESTIMATES
+}
+
+
 def dimensions(study: Study, name: str) -> tuple[str, ...]:
     return tuple(each for each in VARIABLES[name].dimensions if each != "bearing" or study.bearings)
 

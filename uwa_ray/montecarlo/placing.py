@@ -39,6 +39,15 @@ def is_free(path: Path) -> bool:
     return not path.exists() or (path.is_dir() and not any(path.iterdir()))
 
 
+def refuse_existing(paths: list[Path | None], overwrite: bool) -> None:
+    """Raise unless each file that is named can be written."""
+    for path in filter(None, paths):
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} already exists. Choose another name, or give --overwrite")
+        if not path.parent.is_dir():
+            raise InputError(f"the folder {path.parent} does not exist")
+
+
 def free_bytes(path: Path) -> int:
     """On the disk that holds `path`, or would."""
     return shutil.disk_usage(next(each for each in (path, *path.parents) if each.exists())).free

@@ -27,7 +27,7 @@ from uwa_ray.scenario.study import Study
 MISSING = 65535
 """The packed TL of a chunk that was never written."""
 
-STATISTICS = ("tl_mean", "tl_energy_mean", "tl_std", "tl_quantile", "tl_pdf")
+STATISTICS = (*layout.ESTIMATES, *(f"{name}_error" for name in layout.ESTIMATES), "tl_pdf")
 _NOMINAL = ("tl_nominal", "valid", "dz", "dr", "grid_error_db", "grid_error_p95_db")
 _DRAWN = ("drawn_water_depth", "seabed_speed", "seabed_density", "seabed_attenuation")
 _SPOOL, TALLIES = "work/tl", "work/tallies"
@@ -100,7 +100,7 @@ class RunStore:
         kept = min(realizations, self.round_size(realizations))
         fields = kept * self.cells * (10 if self.study.complex_pressure else 2)
         draws = realizations * (4 * len(self.study.ranges) * len(self.study.transects) + 400)
-        return fields + draws + self.cells * (40 + 2 * min(realizations, 100))
+        return fields + draws + self.cells * (70 + 2 * min(realizations, 100))
 
     def _by_realization(self) -> list[str]:
         names = [

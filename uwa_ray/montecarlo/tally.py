@@ -19,7 +19,7 @@ Packed: TypeAlias = NDArray[np.uint16]
 Counts: TypeAlias = NDArray[np.uint32]
 
 STEPS_PER_DB = 100
-_BINS = int(MAX_TL) + 1
+_BINS, _SUMS = int(MAX_TL) + 1, 6
 _INTENSITY = 10 ** (-np.arange(_BINS * STEPS_PER_DB) / (10 * STEPS_PER_DB))
 
 
@@ -33,16 +33,15 @@ def pack(tl: Decibels, packed: Packed) -> None:
 @njit(cache=True, nogil=True)
 def _add(batch: Packed, counts: Counts, sums: Floats, intensity: Floats) -> None:
     for cell in range(batch.shape[1]):
-        first, second, energy = np.int64(0), np.int64(0), sums[cell, 2]
+        first, second, third, fourth, energy, energy_squared = sums[cell]
         for row in range(len(batch)):
             value = batch[row, cell]
             counts[cell, np.uint32(value) // np.uint32(STEPS_PER_DB)] += 1
-            first += np.int64(value)
-            second += np.int64(value) ** 2
-            energy += intensity[value]
-        sums[cell, 0] += first
-        sums[cell, 1] += second
-        sums[cell, 2] = energy
+            tl, heard = np.float64(value), intensity[value]
+            first, second = first + tl, second + tl * tl
+            third, fourth = third + tl * tl * tl, fourth + (tl * tl) * (tl * tl)
+            energy, energy_squared = energy + heard, energy_squared + heard * heard
+        sums[cell] = first, second, third, fourth, energy, energy_squared
 
 
 @njit(cache=True, nogil=True)
@@ -84,7 +83,7 @@ def _select(fine: Counts, slots: Any, within: Any) -> Any:
 
 @dataclass
 class Tally:
-    """Per cell: counts in 1 dB bins, and the sums of TL, of its square and of intensity."""
+    """Per cell: counts in 1 dB bins, and the sums of four powers of TL and two of intensity."""
 
     counts: Counts
     sums: Floats
@@ -92,21 +91,23 @@ class Tally:
 
     @classmethod
     def empty(cls, cells: int) -> "Tally":
-        return cls(np.zeros((cells, _BINS), np.uint32), np.zeros((cells, 3)))
+        return cls(np.zeros((cells, _BINS), np.uint32), np.zeros((cells, _SUMS)))
 
     @staticmethod
     def words(cells: int) -> int:
         """The length of `as_words`."""
-        return cells * (_BINS + 6)
+        return cells * (_BINS + 2 * _SUMS)
 
     def as_words(self) -> Counts:
         return np.concatenate([self.sums.view(np.uint32).ravel(), self.counts.ravel()])
 
     @classmethod
     def from_words(cls, words: Counts, cells: int) -> "Tally":
-        counts = words[6 * cells : cls.words(cells)].reshape(cells, _BINS)
+        counts = words[2 * _SUMS * cells : cls.words(cells)].reshape(cells, _BINS)
         return cls(
-            counts, words[: 6 * cells].view(np.float64).reshape(cells, 3), int(counts[0].sum())
+            counts,
+            words[: 2 * _SUMS * cells].view(np.float64).reshape(cells, _SUMS),
+            int(counts[0].sum()),
         )
 
     def add(self, batch: Packed) -> None:
@@ -130,9 +131,29 @@ class Tally:
             bins + _select(fine, np.take_along_axis(slots, bins, 1), within) / STEPS_PER_DB
         )
 
+    def _quantile_error(self) -> Floats:
+        """The slope of the quantile function, times the binomial error of the probability."""
+        count, error = self.realizations, np.sqrt(QUANTILES * (1 - QUANTILES) / self.realizations)
+        low, high = (
+            np.clip(np.rint((QUANTILES + side * error) * (count - 1) + side / 2), 0, count - 1)
+            for side in (-1, 1)
+        )
+        span = self._ordered(high.astype(np.int64), None) - self._ordered(
+            low.astype(np.int64), None
+        )
+        return (span * error * count / np.maximum(high - low, 1)).T
+
     def statistics(self, again: Iterable[Packed] | None) -> dict[str, NDArray[Any]]:
         """Each statistic by cell. Quantiles interpolate between ranks, as numpy's do."""
-        mean, square, energy = (self.sums / self.realizations).T
+        mean, square, cube, fourth, energy, energy_squared = (self.sums / self.realizations).T
+        variance = np.maximum(square - mean**2, 0.0)
+        tails = fourth - 4 * mean * cube + 6 * mean**2 * square - 3 * mean**4 - variance**2
+        sd, root = (
+            np.sqrt(variance) / STEPS_PER_DB,
+            np.sqrt(max(self.realizations - 1, 0) or np.nan),
+        )
+        sd_spread = np.sqrt(np.maximum(tails, 0.0) / (4 * np.maximum(variance, 1.0))) / STEPS_PER_DB
+        energy_spread = 10 / np.log(10) * np.sqrt(np.maximum(energy_squared / energy**2 - 1, 0.0))
         positions = QUANTILES * (self.realizations - 1)
         ranks, which = np.unique([np.floor(positions), np.ceil(positions)], return_inverse=True)
         low, high = self._ordered(ranks.astype(np.int64), again).T[which.reshape(2, -1)]
@@ -141,8 +162,13 @@ class Tally:
         density /= self.realizations
         return {
             "tl_mean": mean / STEPS_PER_DB,
-            "tl_std": np.sqrt(np.maximum(square - mean**2, 0.0)) / STEPS_PER_DB,
+            "tl_std": sd,
             "tl_energy_mean": -10 * np.log10(energy),
             "tl_quantile": low + (high - low) * (positions % 1)[:, None],
             "tl_pdf": density,
+            "tl_mean_error": sd / root,
+            "tl_std_error": np.minimum(sd_spread, sd * root) / root,
+            "tl_energy_mean_error": energy_spread / root,
+            # Bins cannot tell a spread under 1 dB, where the deviation bounds the error instead.
+            "tl_quantile_error": np.minimum(self._quantile_error(), 10 * sd / root),
         }

@@ -161,7 +161,7 @@ def count_block(store: RunStore, block: Block) -> list[int]:
             else _groups(store, block, 0, damaged)
         )
         for name, values in tally.statistics(again).items():
-            if name == "tl_quantile":
+            if name.startswith("tl_quantile"):
                 store.array(name)[(slice(None), *where)] = values.reshape(-1, *shape)
             else:
                 store.array(name)[where] = values.reshape(*shape, *values.shape[1:])

@@ -87,7 +87,7 @@ class Sediment:
     def at(self, depths: Floats | float) -> tuple[Floats, Floats, Floats]:
         """Speed, density and attenuation; on an interface, those under it."""
         speed, density, attenuation = (
-            np.interp(depths, self.depth, each)
+            np.asarray(np.interp(depths, self.depth, each))
             for each in (self.speed, self.density, self.attenuation)
         )
         return speed, density, attenuation

@@ -1,5 +1,6 @@
 """Sound speed and depth by TEOS-10, through the Gibbs SeaWater toolbox."""
 
+import re
 from typing import Literal, TypeAlias
 
 import gsw
@@ -34,6 +35,20 @@ def refuse_impossible(quantity: str, values: Floats, origin: str) -> None:
 def depth_of(pressure: Floats, lat: float) -> Floats:
     """Depth (m) at a sea pressure (dbar)."""
     return np.asarray(-gsw.z_from_p(np.maximum(pressure, 0.0), lat))
+
+
+def practical_salinity(conductivity: Floats, temperature: Floats, pressure: Floats) -> Floats:
+    """From mS/cm, °C and dbar."""
+    return np.asarray(gsw.SP_from_C(conductivity, temperature, pressure))
+
+
+def temperature_kind(label: str) -> TemperatureKind:
+    """What a variable's name or description, in lower case, says that it holds."""
+    if "conservative" in label:
+        return "conservative"
+    return (
+        "potential" if re.search("potential|pot_|theta|ptemp|pottmp|votemper", label) else "in_situ"
+    )
 
 
 def in_situ(

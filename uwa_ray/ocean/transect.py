@@ -49,3 +49,37 @@ class Transect:
     def stations(self, length: float, spacing: float) -> Floats:
         """Ranges from 0 to `length`, at most `spacing` apart."""
         return np.linspace(0.0, length, min(int(np.ceil(length / spacing)), 200_000) + 1)
+
+
+@dataclass(frozen=True)
+class Region:
+    """All that lies within `radius` (m) of (`lat`, `lon`)."""
+
+    lat: float
+    lon: float
+    radius: float
+
+    @property
+    def degrees(self) -> float:
+        """The radius in latitude, generously."""
+        return 1.02 * self.radius / METRES_PER_DEGREE
+
+    def polar(self, lats: Floats, lons: Floats) -> tuple[Floats, Floats]:
+        """The bearing (degrees) and range (m) of places, from the middle."""
+        lon, lat = (np.full(lats.shape, each, float) for each in (self.lon, self.lat))
+        bearings, _, ranges = _wgs84().inv(lon, lat, lons, lats)
+        return np.asarray(bearings) % 360, np.asarray(ranges)
+
+    def project(self, lats: Floats, lons: Floats) -> Floats:
+        """Metres east and north by place, in the azimuthal equidistant projection."""
+        bearings, ranges = self.polar(lats, lons)
+        return (
+            np.column_stack([np.sin(np.radians(bearings)), np.cos(np.radians(bearings))])
+            * ranges[:, None]
+        )
+
+    def graticule(self, count: int) -> tuple[Floats, Floats]:
+        """Latitudes and longitudes that span it. The longitudes may run past ±180."""
+        south, north = max(self.lat - self.degrees, -90.0), min(self.lat + self.degrees, 90.0)
+        half = min(self.degrees / max(np.cos(np.radians(max(-south, north))), 1e-9), 180.0)
+        return np.linspace(south, north, count), self.lon + np.linspace(-half, half, count)

@@ -37,7 +37,7 @@ def _cost(problem: Problem, grid: Grid) -> Cost:
     return Cost(seconds=2e-7 * steps * bottom / dz, memory=1e3 * bottom / dz)
 
 
-class _March(PyRAM):  # type: ignore[misc]
+class _March(PyRAM):
     iz: int
     _dr: float
 

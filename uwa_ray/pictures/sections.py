@@ -9,12 +9,14 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError
+from uwa_ray.montecarlo.reading import nearest
 from uwa_ray.ocean.environment import Floats
 
 SEABED, INK, ACCENT, UNSOLVED = "#8c7b66", "#17405c", "#c8452d", "#d9d9d9"
@@ -149,3 +151,29 @@ class Section:
             )
         axes.set(ylabel="Depth (m)", ylim=(bottom, 0))
         self.label_range(axes)
+
+
+def one_section(store: xr.Dataset, **choices: float | None) -> tuple[xr.Dataset, Section]:
+    """The chosen `frequency` and `bearing`, or the first of each."""
+    for name, value in choices.items():
+        if name in store.dims:
+            store = store.isel({name: 0 if value is None else nearest(store, name, value)})
+        elif value is not None:
+            raise InputError(f"--{name}: the store has no {name} to choose")
+    return store, Section(
+        store["range"].values,
+        store["depth"].values,
+        store["water_depth"].values,
+        store["valid"].values,
+    )
+
+
+def legend_above(axes: Axes) -> None:
+    axes.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=4,
+        frameon=False,
+        borderaxespad=0.1,
+        borderpad=0.1,
+    )

@@ -10,49 +10,26 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from uwa_ray.errors import InputError
-from uwa_ray.montecarlo.reading import open_store
+from uwa_ray.montecarlo.reading import nearest, open_store
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.pictures.ram_files import plot_ram_file
-from uwa_ray.pictures.sections import ACCENT, INK, TL_LABEL, Section, figure, loss_limits
-
-
-def nearest(store: xr.Dataset, name: str, value: float) -> int:
-    """The index on an axis, of a value that lies within it."""
-    axis, units = store[name].values, store[name].attrs.get("units", "")
-    gaps = np.abs((axis - value + 180) % 360 - 180 if name == "bearing" else axis - value)
-    slack = {"frequency": 0.02 * value, "bearing": 180}.get(name, np.diff(axis, prepend=0).max())
-    if not gaps.min() <= slack:
-        held = (
-            ", ".join(f"{each:g}" for each in axis)
-            if len(axis) < 12
-            else f"{axis[0]:g} to {axis[-1]:g}"
-        )
-        raise InputError(
-            f"--{name}: the store has no {name} of {value:g} {units}. It has {held} {units}"
-        )
-    return int(gaps.argmin())
-
-
-def one_section(store: xr.Dataset, **choices: float | None) -> tuple[xr.Dataset, Section]:
-    """The chosen `frequency` and `bearing`, or the first of each."""
-    for name, value in choices.items():
-        if name in store.dims:
-            store = store.isel({name: 0 if value is None else nearest(store, name, value)})
-        elif value is not None:
-            raise InputError(f"--{name}: the store has no {name} to choose")
-    return store, Section(
-        store["range"].values,
-        store["depth"].values,
-        store["water_depth"].values,
-        store["valid"].values,
-    )
+from uwa_ray.pictures.sections import (
+    ACCENT,
+    INK,
+    TL_LABEL,
+    Section,
+    figure,
+    legend_above,
+    loss_limits,
+    one_section,
+)
 
 
 def describe(store: xr.Dataset) -> str:
     """The source, in words."""
     band = " band" * ("band" in json.loads(store.attrs.get("scenario", "{}")))
-    words = [f"{float(store['frequency']):g} Hz{band}"] if store["frequency"].size == 1 else []
+    low, high = float(store["frequency"].min()), float(store["frequency"].max())
+    words = [f"{low:g} Hz{band}" if low == high else f"{low:g} to {high:g} Hz"]
     words.append(f"source at {store.attrs['source_depth']:g} m")
     if "bearing" in store.coords and store["bearing"].ndim == 0:
         words.append(f"bearing {float(store['bearing']):g}°")
@@ -87,14 +64,7 @@ def _draw_loss(
     )
     axes.axhline(section.depths[level], color="white", lw=0.7, ls=(0, (5, 4)))
     axes.set_title(title)
-    axes.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=4,
-        frameon=False,
-        borderaxespad=0.1,
-        borderpad=0.1,
-    )
+    legend_above(axes)
 
 
 def _draw_field(drawn: Figure, store: xr.Dataset, section: Section, level: int) -> None:
@@ -156,6 +126,14 @@ def _draw_distribution(
         vmax=widest,
     )
     axes["spread"].set_title("Spread")
+    errors = section.heard(store["tl_quantile_error"].sel(quantile=[0.5, 0.95]).values)
+    if np.isfinite(errors).any():
+        middle, tail = np.nanmedian(errors, axis=(1, 2))
+        words = (
+            f"Typical Monte Carlo error: {middle:.2f} dB in the median, {tail:.2f} dB in the 95% "
+            "quantile"
+        )
+        axes["spread"].set_title(words, loc="right", fontsize=8.5)
 
     valid, line = section.valid[:, level], axes["line"]
     low, median, high = curves = np.where(valid, quantiles[..., level], np.nan)
@@ -177,14 +155,7 @@ def _draw_distribution(
         label="Median",
     )
     line.axvline(section.x[row], color="black", lw=0.7, ls=":")
-    line.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=3,
-        frameon=False,
-        borderaxespad=0.1,
-        borderpad=0.1,
-    )
+    legend_above(line)
     _draw_pdf(axes["pdf"], store.isel(range=row, depth=level), bool(valid[row]))
 
 
@@ -209,11 +180,7 @@ def plot(
     usual = (
         chosen["tl_line"].attrs["depth"] if "tl_line" in chosen else chosen.attrs["source_depth"]
     )
-    level = (
-        int(np.abs(section.depths - usual).argmin())
-        if depth is None
-        else nearest(chosen, "depth", depth)
-    )
+    level = nearest(chosen, "depth", usual if depth is None else depth, strict=depth is not None)
     if "tl_quantile" not in chosen:
         with figure(output, (10, 6.4), f"Transmission loss: {describe(chosen)}") as drawn:
             _draw_field(drawn, chosen, section, level)

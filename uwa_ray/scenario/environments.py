@@ -1,13 +1,14 @@
 """From a scenario's description of the sea to the environment on each transect."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Bathymetry, Floats, Seabed, Seawater, Sediment, Water, rising
 from uwa_ray.ocean.profiles import extend_down
-from uwa_ray.ocean.transect import Transect
+from uwa_ray.ocean.transect import Region, Transect
 from uwa_ray.scenario.ocean_parts import (
     AbsorptionSpec,
     BathymetrySpec,
@@ -15,6 +16,9 @@ from uwa_ray.scenario.ocean_parts import (
     SectionSpec,
     SoundSpeedSpec,
 )
+
+if TYPE_CHECKING:
+    from uwa_ray.ocean.readers.relief import Relief
 
 Transects = list[Transect | None]
 
@@ -52,20 +56,23 @@ def bathymetry_from_points(ranges: Floats, depths: Floats, last: float) -> Bathy
     return Bathymetry(rising(ranges[order]), depths[order]).until(last)
 
 
+def bathymetry_file(spec: BathymetrySpec, transects: Transects, reach: float) -> "Relief | Floats":
+    from uwa_ray.ocean.readers.bathymetry import read_bathymetry  # imports pyproj and netCDF
+
+    assert spec.file is not None
+    region = Region(first.lat, first.lon, reach) if (first := transects[0]) else None
+    return read_bathymetry(spec.file, dict(spec.names.items()), spec.positive, spec.crs, region)
+
+
 def resolve_bathymetry(spec: BathymetrySpec, transects: Transects, last: float) -> list[Bathymetry]:
     if spec.file is None:
         return [
             bathymetry_from_points(np.array(spec.range or [0.0]), np.array(spec.depth), last)
         ] * len(transects)
-    from uwa_ray.ocean.readers.relief import read_netcdf_relief  # imports pyproj and netCDF
-
-    lines = [transect for transect in transects if transect]
-    if not lines:
-        raise InputError(f"{spec.file.name} is a map, so the scenario needs a `transect`")
-    relief = read_netcdf_relief(spec.file, dict(spec.names.items())).oriented(
-        spec.positive, lines[0].lat, lines[0].lon
-    )
-    return [relief.along(transect, last) for transect in lines]
+    found = bathymetry_file(spec, transects, last)
+    if isinstance(found, np.ndarray):
+        return [bathymetry_from_points(found[0], found[1], last)] * len(transects)
+    return [found.along(transect, last) for transect in transects if transect]
 
 
 def _inline_water(spec: SoundSpeedSpec, last: float) -> Water:

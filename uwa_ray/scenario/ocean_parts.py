@@ -36,9 +36,11 @@ class TransectSpec(Part):
 
 class BathymetrySpec(Part):
     file: f.File | None = None
-    """A map of the seabed."""
-    names: dict[Literal["elevation", "lat", "lon"], str] = {}
-    """The file's own names for `elevation`, `lat` and `lon`, if they are not found."""
+    """A map (netCDF, GeoTIFF, Esri ASCII or soundings), or a table of range and depth."""
+    names: dict[Literal["elevation", "lat", "lon", "range"], str] = {}
+    """The file's own names for `elevation`, `lat`, `lon` and `range`, if they are not found."""
+    crs: str | None = None
+    """Such as `EPSG:32611`, for a projected file that does not name its own."""
     positive: Literal["up", "down"] | None = None
     """Which way the file's values count, if that is not found."""
     range: Several[f.Range] | None = None
@@ -69,14 +71,15 @@ def _rows(value: Any) -> Any:
     return value if nested or value is None else [value]
 
 
-WaterName = Literal["temperature", "salinity", "speed", "depth", "lat", "lon", "time"]
+WaterName = Literal["temperature", "salinity", "speed", "depth", "pressure", "lat", "lon", "time"]
 
 
 class SoundSpeedSpec(Part):
     file: f.Files | None = None
     """Atlases, ocean models or casts. A depth that one lacks comes from a later one."""
     names: dict[WaterName, str] = {}
-    """Their names for `temperature`, `salinity`, `speed`, `depth`, `lat`, `lon` and `time`."""
+    """The files' own names for `temperature`, `salinity`, `speed`, `depth`, `pressure`, `lat`,
+    `lon` and `time`, if they are not found."""
     month: Annotated[f.Count, Field(ge=1, le=12)] | None = None
     """Keeps the times and casts of this month. What is kept is averaged."""
     at: Literal["transect", "source"] = "transect"

@@ -174,13 +174,7 @@ def _grid(
     teos.refuse_impossible("depth", levels, f"{path.name}, {depth.name}")
     labels = (attribute(variable, name) for name in ("standard_name", "long_name"))
     about = " ".join([str(variable.name).lower(), *labels])
-    kind: teos.TemperatureKind = (
-        "conservative"
-        if "conservative" in about
-        else "potential"
-        if re.search("potential|theta|ptemp|pottmp|votemper", about)
-        else "in_situ"
-    )
+    kind = teos.temperature_kind(about)
     unit = attribute(variable, "units")
     scale = 1000.0 if unit == "kg/kg" else 35 / 35.16504 if "absolute_salinity" in about else 1.0
     offset = (

@@ -4,11 +4,13 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 from pyproj import CRS, Transformer
+from pyproj.exceptions import CRSError
 
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Floats
@@ -20,6 +22,17 @@ Indices = NDArray[np.intp]
 _POINTS_PER_READ = 1024
 _UNMARKED_FILL = 1e9
 """Larger values are fill values that the file did not declare."""
+
+
+def projection(text: Any) -> CRS | None:
+    """The projection that a code or a definition names; None for plain degrees."""
+    try:
+        crs = CRS.from_user_input(text)
+    except CRSError:
+        raise InputError(
+            f"{str(text)[:60]!r} is not a known coordinate system. Give one such as EPSG:32611"
+        ) from None
+    return crs if crs.is_projected else None
 
 
 def _index(axis: Floats, values: Floats) -> Floats:
@@ -48,7 +61,12 @@ class Lattice:
 
     @classmethod
     def of(
-        cls, dataset: xr.Dataset, variable: xr.DataArray, names: dict[str, str], path: Path
+        cls,
+        dataset: xr.Dataset,
+        variable: xr.DataArray,
+        names: dict[str, str],
+        path: Path,
+        crs: str | None = None,
     ) -> "Lattice":
         """The lattice of a netCDF variable."""
         y, x = (find_axis(dataset, variable, axis, names, path) for axis in ("lat", "lon"))
@@ -65,9 +83,15 @@ class Lattice:
         )
         ys, xs = (np.atleast_1d(each.values).astype(float) for each in (y, x))
         mapping = dataset.variables.get(variable.attrs.get("grid_mapping"))
-        if mapping is not None and np.abs(ys).max() > 90.5:
+        if np.abs(ys).max() > 90.5 and (crs or mapping is not None):
             size = metres_per(attribute(x, "units"))
-            return cls(variable, ys * size, xs * size, path.name, CRS.from_cf(dict(mapping.attrs)))
+            return cls(
+                variable,
+                ys * size,
+                xs * size,
+                path.name,
+                projection(crs or CRS.from_cf(dict(mapping.attrs if mapping is not None else {}))),
+            )
         return cls(
             variable, ys, np.unwrap(xs, period=360) if np.abs(ys).max() <= 90.5 else xs, path.name
         )

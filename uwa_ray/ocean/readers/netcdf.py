@@ -17,6 +17,7 @@ _METRES = {
     "feet": 0.3048,
     "foot": 0.3048,
     "fathom": 1.8288,
+    "nm": 1852.0,
 }
 
 # Per axis: its CF letter, its units, its standard names and its usual names.

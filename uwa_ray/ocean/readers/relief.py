@@ -56,7 +56,7 @@ class Relief:
         if len(distinct) > 1 and (
             set(distinct[:50]) <= _SOURCE_CODES or set(distinct[:50]) == {0, 1}
         ):
-            raise _codes(
+            raise refuse_codes(
                 self.name, f"holds only the values {listing(f'{each:g}' for each in distinct)}"
             )
         if len(distinct) and distinct[-1] <= 0:
@@ -103,16 +103,22 @@ class Relief:
                     else f"the transect is off the map {place}. "
                     f"{self.name} covers {self.surface.extent()}"
                 )
-        if depth.max() > _DEEPEST or depth.min() < -_HIGHEST:
-            wrong = depth[np.argmax(np.abs(depth))]
-            raise InputError(
-                f"{self.name} gives a depth of {wrong:.0f} m, which no sea has. Is it in metres, "
-                "with its missing values marked?"
-            )
+        refuse_impossible_depths(depth, self.name)
         return Bathymetry(ranges, depth)
 
 
-def _codes(name: str, evidence: str) -> InputError:
+def refuse_impossible_depths(depth: Floats, name: str) -> None:
+    marked = np.abs(np.abs(depth) - 9999) < 1e-3  # a common mark, and a rare depth in a trench
+    others = np.abs(depth[np.abs(depth) < 9998])
+    marks = marked & (marked.sum() > 3 or not len(others) or np.median(others) < 5000)
+    if len(wrong := depth[(depth > _DEEPEST) | (depth < -_HIGHEST) | marks]):
+        raise InputError(
+            f"{name} holds a value of ±{np.abs(wrong).max():.0f} m, which no sea has there. Is it "
+            "in metres, with its missing values marked?"
+        )
+
+
+def refuse_codes(name: str, evidence: str) -> InputError:
     return InputError(
         f"{name} {evidence}, so it looks like a grid of codes (such as GEBCO's TID grid) or a "
         "mask, not of depths"
@@ -153,7 +159,7 @@ def _elevation(dataset: xr.Dataset, path: Path) -> xr.DataArray:
     return (likely or grids)[0]
 
 
-def read_netcdf_relief(path: Path, names: dict[str, str]) -> Relief:
+def read_netcdf_relief(path: Path, names: dict[str, str], crs: str | None) -> Relief:
     dataset = open_netcdf(path)
     variable = (
         named(dataset, names["elevation"], path)
@@ -162,8 +168,8 @@ def read_netcdf_relief(path: Path, names: dict[str, str]) -> Relief:
     )
     name = str(variable.name).lower()
     if name in ("tid", "sid", "mask") or {"flag_values", "flag_meanings"} & set(variable.attrs):
-        raise _codes(path.name, f"has the variable {variable.name}")
-    lattice = Lattice.of(dataset, variable.squeeze(), names, path)
+        raise refuse_codes(path.name, f"has the variable {variable.name}")
+    lattice = Lattice.of(dataset, variable.squeeze(), names, path, crs)
     declared = direction_of(attribute(variable, "standard_name"))
     match attribute(variable, "positive"):
         case "up":

@@ -11,9 +11,11 @@ from uwa_ray.errors import InputError
 from uwa_ray.ocean import teos
 from uwa_ray.ocean.environment import Floats, Seawater, Water
 from uwa_ray.ocean.readers.argo import is_argo, read_argo
+from uwa_ray.ocean.readers.cast_tables import read_cast_table
 from uwa_ray.ocean.readers.casts import Cast, common_depths
 from uwa_ray.ocean.readers.gridded_water import ALL_YEAR, WaterGrid, read_water_grids
-from uwa_ray.ocean.readers.netcdf import listing, open_netcdf
+from uwa_ray.ocean.readers.netcdf import is_netcdf, listing, open_netcdf
+from uwa_ray.ocean.readers.seabird import read_cnv
 from uwa_ray.ocean.transect import Transect
 
 _UNPLACED = (45.0, -30.0)
@@ -131,13 +133,15 @@ class WaterFiles:
         cls, paths: list[Path], names: dict[str, str], transect: Transect | None
     ) -> "WaterFiles":
         found: list[WaterGrid | list[Cast]] = []
+        place = (transect.lat, transect.lon) if transect else _UNPLACED
         for path in paths:
-            dataset = open_netcdf(path)
-            found += (
-                [read_argo(dataset, path)]
-                if is_argo(dataset)
-                else read_water_grids(dataset, names, path)
-            )
+            if not is_netcdf(path):
+                read = read_cnv if path.suffix.lower() == ".cnv" else read_cast_table
+                found.append(read(path, names, *place))
+            elif is_argo(dataset := open_netcdf(path)):
+                found.append(read_argo(dataset, path))
+            else:
+                found += read_water_grids(dataset, names, path)
         grids = [each for each in found if isinstance(each, WaterGrid)]
         if grids and transect is None:
             raise InputError(
@@ -150,7 +154,7 @@ class WaterFiles:
         ]
         if not sources:
             raise InputError(f"{grids[0].lattice.name} has salinity, but no file has temperature")
-        return cls(sources, (transect.lat, transect.lon) if transect else _UNPLACED)
+        return cls(sources, place)
 
     def _in_month(self, month: int | None) -> list[_Product | list[Cast]]:
         """The sources that hold `month`, with months before seasons before whole years."""

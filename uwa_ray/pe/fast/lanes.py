@@ -225,7 +225,7 @@ def store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         parts = _unpack(context, builder, lanes, values[2], array.dtype.bitwidth)
-        addresses = _addresses(context, builder, array, *values[:2], lanes.parts)
+        addresses = _addresses(context, builder, array, values[0], values[1], lanes.parts)
         for part, address in zip(parts, addresses, strict=True):
             builder.store(part, address, align=4)
 

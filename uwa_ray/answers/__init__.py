@@ -1,0 +1,1 @@
+"""From a store to what users report: ranges, probabilities, maps and what matters."""

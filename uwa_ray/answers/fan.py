@@ -1,0 +1,76 @@
+"""A fan of bearings as an area, and as a map."""
+
+import numpy as np
+import xarray as xr
+from scipy.interpolate import RegularGridInterpolator
+
+from uwa_ray.errors import InputError
+from uwa_ray.ocean.environment import Floats
+from uwa_ray.ocean.transect import Region
+
+
+def _gaps(bearings: Floats) -> tuple[Floats, Floats]:
+    """The order of `bearings` around the compass, and the angle from each of them to the next.
+
+    A fan that is only a sector has a gap of NaN behind it.
+    """
+    order = np.argsort(bearings % 360)
+    gaps = np.diff(bearings[order] % 360, append=bearings[order[0]] % 360 + 360)
+    if len(gaps) < 3 or gaps.max() > 1.5 * np.sort(gaps)[-2]:
+        gaps[gaps.argmax()] = np.nan
+    return order, gaps
+
+
+def sector_widths(bearings: Floats) -> Floats:
+    """The angle that each bearing stands for."""
+    order, gaps = _gaps(bearings)
+    before = np.roll(gaps, 1)
+    widths = np.nan_to_num(
+        (np.where(np.isnan(gaps), before, gaps) + np.where(np.isnan(before), gaps, before)) / 2,
+        nan=360,
+    )
+    return widths[np.argsort(order)]
+
+
+def ring_areas(ranges: Floats) -> Floats:
+    """The area per radian that each range stands for: the ring back to the range before."""
+    return np.diff(ranges**2, prepend=0.0) / 2
+
+
+def region_of(answer: xr.Dataset, radius: float) -> Region:
+    if "source_lat" not in answer.attrs:
+        raise InputError(
+            "a map needs a place on the Earth, and the store's scenario had no `transect`"
+        )
+    return Region(answer.attrs["source_lat"], answer.attrs["source_lon"], radius)
+
+
+def reach(answer: xr.Dataset) -> float:
+    """A range (m) a little past the last with any probability."""
+    ranges = answer["range"].values
+    heard = np.flatnonzero(
+        answer["probability_by_range"].values.reshape(-1, len(ranges)).max(axis=0) > 0.001
+    )
+    return float(
+        min(1.25 * ranges[min(heard[-1] + 1, len(ranges) - 1)], ranges[-1])
+        if len(heard)
+        else ranges[-1]
+    )
+
+
+def on_graticule(values: xr.DataArray, region: Region, lats: Floats, lons: Floats) -> Floats:
+    """`values` by (bearing, range) at (latitude, longitude); NaN outside the fan."""
+    order, gaps = _gaps(values["bearing"].values)
+    order, gaps = (np.roll(each, -1 - int(np.isnan(gaps).argmax())) for each in (order, gaps))
+    first, angles = values["bearing"].values[order[0]], np.append(0.0, np.cumsum(gaps))
+    table = values.transpose("bearing", "range").values[np.append(order, order[0])][
+        np.isfinite(angles)
+    ]
+    ranges = np.append(0.0, values["range"].values)
+    linear = RegularGridInterpolator(
+        (angles[np.isfinite(angles)], ranges),
+        np.column_stack([table[:, 0], table]),
+        bounds_error=False,
+    )
+    bearings, distances = region.polar(*np.meshgrid(lats, lons, indexing="ij"))
+    return linear(((bearings - first) % 360, distances))

@@ -1,0 +1,153 @@
+"""Received levels from a store, a few realizations at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from uwa_ray.errors import InputError
+from uwa_ray.montecarlo.reading import nearest
+from uwa_ray.ocean.environment import Floats
+
+_CELLS_AT_ONCE = 10_000_000
+_NEPERS = np.float32(np.log(10) / 10)
+
+
+def at_frequency(store: xr.Dataset, frequency: float | None) -> xr.Dataset:
+    return (
+        store
+        if frequency is None
+        else store.isel(frequency=[nearest(store, "frequency", frequency)])
+    )
+
+
+@dataclass(frozen=True)
+class Reception:
+    """A store heard from a source with `levels` (dB) at its frequencies.
+
+    Where the path is too steep for the solver, TL is at most that of the direct and the
+    surface-reflected paths in phase, so that such a cell is never taken for a quiet one.
+    """
+
+    store: xr.Dataset
+    levels: Floats
+
+    def __post_init__(self) -> None:
+        if not self.has_realizations and len(self.bands) > 1:
+            raise InputError(
+                "this store has no realizations, so its frequencies cannot be summed. Choose one "
+                "with --frequency"
+            )
+
+    @property
+    def has_realizations(self) -> bool:
+        return "tl" in self.store and "realization" in self.store["tl"].dims
+
+    @property
+    def bands(self) -> list[int]:
+        return np.flatnonzero(np.isfinite(self.levels)).tolist()
+
+    @property
+    def sections(self) -> list[xr.Dataset]:
+        """One for each bearing."""
+        fan = "bearing" in self.store.dims
+        return (
+            [self.store.isel(bearing=i) for i in range(self.store.sizes["bearing"])]
+            if fan
+            else [self.store]
+        )
+
+    def _ceiling(self, section: xr.Dataset, band: int) -> Floats:
+        """The greatest TL by (range, depth)."""
+        ranges, depths, source = (
+            section["range"].values[:, None],
+            section["depth"].values,
+            section.attrs["source_depth"],
+        )
+        in_phase = 1 / np.hypot(ranges, depths - source) + 1 / np.hypot(ranges, depths + source)
+        return np.where(section["valid"].values[band], np.inf, -20 * np.log10(in_phase))
+
+    def batches(self) -> Iterator[tuple[slice, int, Floats, NDArray[np.bool_]]]:
+        """Some realizations and a section's index, with the level and the water by (realization, range, depth)."""
+        count, batch = self.store.sizes["realization"], self.store.attrs.get("batch", 1)
+        size = batch * max(
+            _CELLS_AT_ONCE // (batch * self.store.sizes["range"] * self.store.sizes["depth"]), 1
+        )
+        loudest, sections = self.levels.max(), self.sections
+        for rows in (slice(first, min(first + size, count)) for first in range(0, count, size)):
+            for index, section in enumerate(sections):
+                total: Any = 0
+                for band in self.bands:
+                    tl = section["tl"].variable[rows, band].values
+                    if np.isnan(tl.max()):
+                        raise InputError(
+                            "part of the store is missing. Run the same `uwa-ray simulate` again "
+                            "to mend it"
+                        )
+                    level = self.levels[band] - np.minimum(tl, self._ceiling(section, band))
+                    if len(self.bands) > 1:
+                        total = total + np.exp((level - loudest).astype(np.float32) * _NEPERS)
+                if len(self.bands) > 1:
+                    level = np.log(total + np.float32(1e-37)) / _NEPERS + loudest
+                yield (
+                    rows,
+                    index,
+                    level,
+                    section["depth"].values <= section["drawn_water_depth"].values[rows, :, None],
+                )
+
+    def pointwise(self, chance: Callable[[Floats], Floats]) -> Floats:
+        """The mean of `chance` of the level by (section, range, depth), without realizations."""
+        (band,), means = self.bands, []
+        for section in self.sections:
+            level, ceiling = self.levels[band], self._ceiling(section, band)
+            if "tl_pdf" in section:
+                # TL is taken as even within a bin, but the last holds all that is quieter.
+                within = section["tl_bin"].values[:, None] + np.linspace(-0.495, 0.495, 100)
+                within[-1] = 300.0
+                mean = section["tl_pdf"].variable[band].values @ chance(level - within).mean(
+                    axis=1
+                ).astype(np.float32)
+            else:
+                mean = chance(level - section["tl"].values[band])
+            means.append(np.clip(np.maximum(mean, chance(level - ceiling)), 0.0, 1.0))
+        return np.array(means)
+
+    def answer(self, cells: Floats, by_range: Floats | None, **attributes: Any) -> xr.Dataset:
+        """Probabilities by (section, range, depth) and by (section, range), with their errors."""
+        store, count = self.store, self.store.attrs.get("realizations", 1)
+        leading = ("bearing",) * ("bearing" in store.dims)
+        answer = xr.Dataset(
+            {
+                "water_depth": store["water_depth"].compute(),
+                "valid": store["valid"].isel(frequency=self.bands).all("frequency"),
+            }
+        )
+        found = {
+            "probability": (cells, ("range", "depth")),
+            "probability_by_range": (by_range, ("range",)),
+        }
+        for name, (values, dimensions) in found.items():
+            if values is not None:
+                values = values if leading else values[0]
+                answer[name] = (*leading, *dimensions), values, {"units": "1"}
+                answer[f"{name}_error"] = (
+                    (*leading, *dimensions),
+                    np.sqrt(values * (1 - values) / count),
+                    {"units": "1"},
+                )
+        kept = (
+            "source_depth",
+            "source_lat",
+            "source_lon",
+            "transect_bearing",
+            "realizations",
+            "scenario_id",
+        )
+        answer.attrs = {
+            name: store.attrs[name] for name in kept if name in store.attrs
+        } | attributes
+        return answer.assign_coords(frequency=store["frequency"][self.bands])

@@ -1,0 +1,103 @@
+"""Levels and weights by band, matched to a store's frequencies."""
+
+import math
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from uwa_ray.answers.hearing import GROUPS, auditory_weighting
+from uwa_ray.errors import InputError
+from uwa_ray.ocean.environment import Floats
+from uwa_ray.ocean.readers.table import read_table
+
+Spectrum: TypeAlias = float | Mapping[float, float] | str | os.PathLike[str]
+"""Decibels: one number, a mapping from frequency (Hz), or a table of those two columns."""
+
+_SAME_BAND = 0.03
+"""Nominal and exact centres of a band, such as 63 and 62.5 Hz, differ by less than this share."""
+
+
+def finite(name: str, value: float) -> float:
+    if not math.isfinite(value):
+        raise InputError(f"{name}: expected a finite number, not {value}")
+    return value
+
+
+def _points(spectrum: Spectrum) -> Floats | float:
+    """One level, or rows of rising frequencies and of levels."""
+    if isinstance(spectrum, Mapping):
+        points = np.array([list(spectrum), list(spectrum.values())], float)
+    else:
+        try:
+            return finite("the level", float(spectrum))  # type: ignore[arg-type]
+        except InputError:
+            raise
+        except (TypeError, ValueError):
+            table = read_table(Path(str(spectrum)))
+        column = table.find(r"(\w+_)?(f|freq|frequency|band|hz)") or 0
+        if len(table.names) != 2:
+            raise InputError(
+                f"{table.file} needs two columns: frequency and decibels. {table.describe()}"
+            )
+        points = np.array(
+            [
+                table.numbers(column) * (1000 if table.units[column] == "khz" else 1),
+                table.numbers(1 - column),
+            ]
+        )
+    if (
+        not points.size
+        or not np.isfinite(points).all()
+        or points[0].min() <= 0
+        or len(set(points[0])) < points.shape[1]
+    ):
+        raise InputError("each frequency must be positive and given once, with its decibels")
+    return points[:, points[0].argsort()]
+
+
+def band_levels(spectrum: Spectrum, frequencies: Floats) -> tuple[Floats, list[str]]:
+    """The level at each frequency, -inf where it has none, and notes on what was assumed."""
+    points = _points(spectrum)
+    if not isinstance(points, np.ndarray):
+        note = (
+            f"The level of {points:g} dB was given to each of the store's {len(frequencies)} "
+            "frequencies, and their energy summed."
+        )
+        return np.full(len(frequencies), points), [note] * (len(frequencies) > 1)
+    levels, gaps = np.full(len(frequencies), -np.inf), np.abs(frequencies / points[0][:, None] - 1)
+    bands = gaps.argmin(axis=1)
+    if (lost := gaps.min(axis=1) > _SAME_BAND).any() or len(set(bands)) < len(bands):
+        held = ", ".join(f"{each:g}" for each in frequencies)
+        raise InputError(
+            f"the store has no band of its own for {points[0][lost.argmax()]:g} Hz, so that "
+            f"energy would be lost. It has {held} Hz"
+        )
+    levels[bands] = points[1]
+    silent = ", ".join(f"{each:g}" for each in frequencies[np.isinf(levels)])
+    return levels, [
+        f"The spectrum has no level at {silent} Hz, so the source is silent there."
+    ] * bool(silent)
+
+
+def band_weights(weighting: Spectrum, frequencies: Floats) -> Floats:
+    """The gain (dB) at each frequency: of a hearing group, or linear in log frequency in a table."""
+    if isinstance(weighting, str) and weighting.upper() in GROUPS:
+        return auditory_weighting(weighting.upper(), frequencies)
+    if isinstance(weighting, str) and not Path(weighting).exists():
+        raise InputError(
+            f"{weighting!r} is neither a file nor one of the hearing groups {', '.join(GROUPS)}"
+        )
+    points = _points(weighting)
+    if not isinstance(points, np.ndarray):
+        return np.full(len(frequencies), points)
+    if frequencies.min() < points[0, 0] * (1 - _SAME_BAND) or frequencies.max() > points[0, -1] * (
+        1 + _SAME_BAND
+    ):
+        raise InputError(
+            f"it covers {points[0, 0]:g} to {points[0, -1]:g} Hz, and the store "
+            f"{frequencies.min():g} to {frequencies.max():g} Hz"
+        )
+    return np.interp(np.log(frequencies), np.log(points[0]), points[1])

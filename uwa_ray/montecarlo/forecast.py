@@ -1,0 +1,51 @@
+"""How long a run will take, and how large its store will be."""
+
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from uwa_ray.montecarlo.run_store import Chunking, RunStore
+from uwa_ray.ocean.uncertainty import Uncertainty
+from uwa_ray.pe.solvers import solve
+from uwa_ray.scenario.study import Study
+
+_RAY_SECONDS, _SECONDS_PER_CELL = 9.0, 2e-8  # to start and stop, and to store and count one TL
+_LONGEST_TRIAL = 2.0
+
+
+class Forecast(NamedTuple):
+    solves: int
+    cores: int
+    seconds: float
+    bytes: float
+    timed: bool
+    """Whether solves were timed here, or were too long to try."""
+
+
+def forecast(study: Study, uncertainty: Uncertainty, realizations: int) -> Forecast:
+    """For this machine. A few cases are solved and timed, and the rest scaled from them."""
+    guesses = np.array(study.estimate_seconds())
+    quick = np.flatnonzero(guesses < _LONGEST_TRIAL)
+    tried, measured = quick[:: len(quick) // 5 + 1], 0.0
+    for case in (study.cases[index] for index in tried):
+        grid = study.solve(study.problem(case)).grid
+        drawn = uncertainty.draw(
+            study.environments[case.transect], study.source_depth, study.seed, 0
+        )
+        start = time.perf_counter()
+        solve(study.solver, study.problem(case, drawn.environment), grid)
+        measured += time.perf_counter() - start
+    each = guesses.sum() * (measured / guesses[tried].sum() if len(tried) else 1.5)
+    store, cores = RunStore(Path(), study, uncertainty, Chunking(1, 1, False)), os.cpu_count() or 1
+    # Choosing a grid costs about as much as six solves.
+    work = each * (realizations + 6) + _SECONDS_PER_CELL * store.cells * (realizations + 300)
+    return Forecast(
+        realizations * len(study.cases),
+        cores,
+        _RAY_SECONDS + work / cores,
+        store.size(realizations),
+        bool(len(tried)),
+    )

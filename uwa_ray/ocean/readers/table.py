@@ -1,0 +1,210 @@
+"""Tables of numbers, as spreadsheets and instruments save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from uwa_ray.errors import InputError, blaming, read_text
+from uwa_ray.ocean.environment import Floats
+
+MOST_BYTES = 300_000_000
+RANGE_NAMES = r"range|r|dist(ance)?|offset"
+HEIGHT_NAMES = r"(\w+_)?depth|elev(ation)?|z|height|bathy(metry)?|altitude|topo\w*"
+
+_SEPARATORS = ("\t", ";", "|", " ", ",")
+_PREAMBLE = 1000  # lines in which the header is looked for
+_NUMBER = re.compile(r"[-+−]?(\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)(?<!,)([eE][-+]?\d+)?")
+_GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
+_UNIT = re.compile(
+    r"k?m|met(er|re)s?|ft|feet|fathoms?|nmi?|m/?s(ec|-1)?|ft/s|d(eci)?b(ar)?s?|psu|ppt|°?[cfk]|deg\w*|k?hz|-|"
+)
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--"]
+
+
+def _fields(line: str, separator: str) -> list[str]:
+    if separator == " ":  # a unit in brackets belongs to the word before it
+        return re.findall(
+            r"\S+(?: [(\[][^)\]]*[)\]])?",
+            re.sub(r"(?i)(sound|source) (?=speed|vel|level)", r"\1_", line),
+        )
+    fields = [
+        field.strip()
+        for field in next(
+            csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
+        )
+    ]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def _is_data(fields: list[str]) -> bool:
+    return sum(bool(_NUMBER.fullmatch(field)) for field in fields) >= 2
+
+
+def _name_and_unit(label: str) -> tuple[str, str]:
+    """`Depth (ft)` and `depth_ft` are both ("depth", "ft")."""
+    label = label.lower().strip(" #%\"'")
+    if bracketed := re.match(r"(.*?)[(\[](.*?)[)\]]", label):
+        name, unit = bracketed[1], bracketed[2].strip()
+    elif (
+        ending := re.match(r"(.+?)[ _/,-]+((?:m|ft)[/_]s|[^ _/,-]+)$", label)
+    ) and _UNIT.fullmatch(ending[2].replace("_", "/")):
+        name, unit = ending[1], ending[2].replace("_", "/")
+    else:
+        name, unit = label, ""
+    return re.sub(r"[\W_]+", "_", name).strip("_"), unit
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows are indexed by their line in the file. Without a header, the names are empty."""
+
+    file: str
+    frame: pd.DataFrame
+    names: list[str]
+    units: list[str]
+    decimal: str | None
+    """The decimal mark, if some cell shows it."""
+
+    @property
+    def has_header(self) -> bool:
+        return any(self.names)
+
+    def find(self, usual: str, chosen: str | None = None) -> int | None:
+        """The first column whose name matches the pattern `usual`, or the one that a user chose."""
+        if chosen and (name := _name_and_unit(chosen)[0]) not in self.names:
+            raise InputError(f"{self.file} has no column {chosen!r}. {self.describe()}")
+        pattern = re.escape(name) if chosen else usual
+        return next((i for i, each in enumerate(self.names) if re.fullmatch(pattern, each)), None)
+
+    def describe(self) -> str:
+        return (
+            f"Its columns are {', '.join(self.names)}"
+            if self.has_header
+            else f"It has {len(self.names)} columns and no header"
+        )
+
+    def numbers(self, column: int) -> Floats:
+        """NaN where a cell is empty."""
+        cells = self.frame[column]
+        if not pd.api.types.is_numeric_dtype(cells):
+            text = (
+                cells.fillna("")
+                .astype(str)
+                .str.replace(r"[ '’\xa0\u202f]", "", regex=True)
+                .str.replace("−", "-")
+            )
+            mark = "," if self.decimal != "," else r"\."
+            grouped = text.str.fullmatch(_GROUPED % mark + r"([.,]\d*)?")
+            if self.decimal is None and grouped.any():
+                line = grouped.idxmax()
+                raise InputError(
+                    f"{self.file}, line {line}: the comma in {cells[line]!r} may mark decimals or "
+                    "thousands. Save the numbers with a decimal point alone"
+                )
+            text = text.mask(grouped, text.str.replace(mark, "", regex=True)).str.replace(",", ".")
+            values = pd.to_numeric(text, errors="coerce")
+            if (wrong := values.isna() & ~text.str.lower().isin(_MISSING)).any():
+                line = wrong.idxmax()
+                raise InputError(
+                    f"{self.file}, line {line}: {str(cells[line])[:30]!r} is not a number"
+                )
+            cells = values
+        if np.isinf(cells).any():
+            raise InputError(f"{self.file}, line {np.isinf(cells).idxmax()}: a number is infinite")
+        return cells.to_numpy(float, copy=True)
+
+
+def _decimal_mark(text: str) -> str | None:
+    """The mark that some number uses in a way that no separator of thousands could be."""
+    for mark in (",", r"\."):
+        if re.search(
+            rf"(?<![\d.,:/])(\d+{mark}(\d{{1,2}}|\d{{4,}})|(0|\d{{4,}}|\d+[.,]\d{{3}}){mark}\d{{3}})(?![\d.,:/])",
+            text,
+        ):
+            return mark[-1]
+    return None
+
+
+def _layout(lines: list[str]) -> tuple[str, int, int]:
+    """The separator, the index of the first row of numbers, and its number of fields."""
+    head = [
+        (i, line)
+        for i, line in enumerate(lines[:_PREAMBLE])
+        if not line.lstrip().startswith(("#", "%", "//", ">"))
+    ]
+    found = {
+        separator: [
+            (i, len(fields)) for i, line in head if _is_data(fields := _fields(line, separator))
+        ]
+        for separator in _SEPARATORS
+    }
+    most = max(map(len, found.values()))
+    if not most:
+        raise InputError(
+            "there are no rows of numbers. Expected a table in UTF-8 text, such as a CSV file"
+        )
+    separator = next(each for each, rows in found.items() if len(rows) > 0.8 * most)
+    width = Counter(width for _, width in reversed(found[separator])).most_common(1)[0][0]
+    first = next(i for i, count in found[separator] if count >= width)
+    while (
+        first > 0
+        and (before := _fields(lines[first - 1], separator))
+        and all(_NUMBER.fullmatch(each) or not each for each in before)
+    ):
+        first -= 1  # rows with empty cells
+    return separator, first, max(count for i, count in found[separator] if i >= first)
+
+
+def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], list[str]]:
+    """Names and units, from the lines above the numbers."""
+    units: list[str] = []
+    for fields in [
+        fields for line in reversed(lines) if (fields := _fields(line.lstrip("#% "), separator))
+    ][:2]:
+        bare = [field.lower().strip("()[] ") for field in fields]
+        if not units and all(map(_UNIT.fullmatch, bare)):
+            units = bare
+        elif len(fields) == width or (len(fields) > width and separator != " "):
+            names, own = zip(*map(_name_and_unit, fields), strict=True)
+            return list(names), [unit or "".join(units[i : i + 1]) for i, unit in enumerate(own)]
+    return [""] * width, [""] * width
+
+
+def read_table(path: Path) -> Table:
+    with blaming(path.name):
+        lines = read_text(path, MOST_BYTES).replace("\0", "\ufffd").split("\n")
+        separator, first, width = _layout(lines)
+        names, units = _header(lines[:first], separator, width)
+        above = set(lines[:first])  # a header may be repeated, before each cast or page
+        kept = [
+            i
+            for i in range(first, len(lines))
+            if lines[i].strip(' \t;,|"\x1a')
+            and lines[i].lstrip()[0] not in "#%>"
+            and lines[i] not in above
+        ]
+        body = "\n".join(lines[i].rstrip(f" {separator}") for i in kept)
+        commas = '"' in body if separator == "," else "," in body
+        try:
+            frame = pd.read_csv(
+                io.StringIO(body),
+                sep=r"\s+" if separator == " " else separator,
+                names=range(len(names)),
+                dtype=str if commas else None,
+                skipinitialspace=True,
+                low_memory=False,
+            ).set_axis(np.array(kept) + 1)
+        except ValueError:
+            raise InputError(
+                f"its rows do not all have the same {len(names)} columns, or a quote is not closed"
+            ) from None
+    cells = " ".join(frame.iloc[:100_000].fillna("").to_numpy(str).ravel()) if commas else "0.5"
+    return Table(path.name, frame, names, units, _decimal_mark(cells))
