@@ -19,7 +19,7 @@ from benchmarks.cases import median_error, pinned, seconds
 from benchmarks.peers import fortran
 from uwa_ray.scenario.study import Case, resolve
 
-LONGEST_RUN = 25.0
+LONGEST_RUN = 8.0
 """Seconds. After a run this long, the peer's grid is refined no further."""
 
 

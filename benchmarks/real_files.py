@@ -25,11 +25,8 @@ def fan(folder):
         f"36 bearings x 100 realizations x 50 km: {elapsed:.1f} s, {solving / elapsed:.0%} of it "
         f"in the solver ({solving / on_ray:.0%} once Ray is up)"
     )
-    print(
-        "exceedance from it: "
-        f"{watch('exceedance', folder / 'fan.zarr', '--source-level', 200, '--threshold', 120)[0]:.1f} "
-        "s"
-    )
+    levels = "--source-level", 200, "--threshold", 120
+    print(f"exceedance from it: {watch('exceedance', folder / 'fan.zarr', *levels)[0]:.1f} s")
 
 
 def global_grid(folder):

@@ -161,7 +161,7 @@ def test_scattered_soundings(tmp_path):
         "\ufeffSurvey 12, line 3\n\nDepth (m);Range "
         "[km];\r\n100,5;0;\r\n;;\r\n1.200;30;\r\n700;60;\r\n",
         "# distance_km\televation\n0\t-100.5\n30\t-1200\n60\t-700\n",
-        'RANGE,Water Depth,note\nm,m,\n0,100.5,start\n"30,000","1,200",\n"60,000",700,"end, at last"\n',
+        'RANGE,Water Depth,note\nm,m,\n0,100.5,start\n"30,000","1,200",\n"60,000",700,"a, b"\n',
     ],
 )
 def test_a_section_as_people_save_it(tmp_path, text):
@@ -176,6 +176,7 @@ def test_a_section_as_people_save_it(tmp_path, text):
         ("range,depth\n0,100\n500,deep\n60000,90\n", "line 3: 'deep' is not a number"),
         ("range,depth\n0,100\n500,\n60000,90\n", "line 3.*missing"),
         ("range,depth\n0,100\n500,-9999\n60000,90\n", "9999 m"),
+        ("range,depth\n0,#REF!\n500,80\n60000,90\n", "line 2: '#REF!' is not a number"),
         ("hello\n", "no rows of numbers"),
     ],
 )

@@ -168,5 +168,6 @@ def test_a_tally_is_exact_however_it_is_split(packed, size):
     np.testing.assert_allclose(
         found["tl_quantile"], np.quantile(packed / 100, QUANTILES, axis=0), atol=1e-9
     )
+    np.testing.assert_allclose(tally.statistics(packed)["tl_quantile"], found["tl_quantile"])
     np.testing.assert_allclose(found["tl_std"], np.std(packed / 100, axis=0), atol=1e-5)
     np.testing.assert_allclose(found["tl_pdf"].sum(axis=1), 1, atol=1e-5)

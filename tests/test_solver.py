@@ -108,6 +108,12 @@ def test_a_tolerance_out_of_reach_is_reported(shelf, monkeypatch, caplog):
     assert field["grid_error_db"].item() > 0.001
 
 
+def test_receivers_that_are_all_too_steep_are_reported(shelf):
+    field = uwa_ray.transmission_loss(shelf | {"receivers": {"ranges": [5], "depths": [90]}})
+    assert "too steep" in field.attrs["notes"]
+    assert np.isnan(field["grid_error_db"].item())
+
+
 def test_each_frequency_equals_its_own_run(shelf):
     both = uwa_ray.transmission_loss(shelf | {"frequency": [100, 50]})
     for frequency in (50, 100):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import xarray as xr
+from numpy.typing import NDArray
 from scipy.interpolate import RegularGridInterpolator
 
 from uwa_ray.errors import InputError
@@ -9,7 +10,7 @@ from uwa_ray.ocean.environment import Floats
 from uwa_ray.ocean.transect import Region
 
 
-def _gaps(bearings: Floats) -> tuple[Floats, Floats]:
+def _gaps(bearings: Floats) -> tuple[NDArray[np.intp], Floats]:
     """The order of `bearings` around the compass, and the angle from each of them to the next.
 
     A fan that is only a sector has a gap of NaN behind it.

@@ -71,7 +71,7 @@ class Reception:
         return np.where(section["valid"].values[band], np.inf, -20 * np.log10(in_phase))
 
     def batches(self) -> Iterator[tuple[slice, int, Floats, NDArray[np.bool_]]]:
-        """Some realizations and a section's index, with the level and the water by (realization, range, depth)."""
+        """Some realizations and a section, with their levels and water by (row, range, depth)."""
         count, batch = self.store.sizes["realization"], self.store.attrs.get("batch", 1)
         size = batch * max(
             _CELLS_AT_ONCE // (batch * self.store.sizes["range"] * self.store.sizes["depth"]), 1

@@ -52,7 +52,7 @@ def detection_probability(
         strict=depth is not None,
     )
     if reception.has_realizations:
-        cells = np.zeros((len(reception.sections), dataset.sizes["range"], len(depths)))
+        cells: Floats = np.zeros((len(reception.sections), dataset.sizes["range"], len(depths)))
         for _, section, received, _ in reception.batches():
             cells[section] += chance(received).sum(axis=0)
         cells /= dataset.sizes["realization"]

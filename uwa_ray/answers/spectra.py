@@ -38,16 +38,11 @@ def _points(spectrum: Spectrum) -> Floats | float:
         except (TypeError, ValueError):
             table = read_table(Path(str(spectrum)))
         column = table.find(r"(\w+_)?(f|freq|frequency|band|hz)") or 0
-        if len(table.names) != 2:
-            raise InputError(
-                f"{table.file} needs two columns: frequency and decibels. {table.describe()}"
-            )
-        points = np.array(
-            [
-                table.numbers(column) * (1000 if table.units[column] == "khz" else 1),
-                table.numbers(1 - column),
-            ]
-        )
+        decibels = table.find(r"(\w+_)?(level|sl|sel|spl|gain|weight(ing)?|db)")
+        if decibels is None and len(table.names) != 2:
+            raise InputError(f"{table.file} needs a frequency and a level. {table.describe()}")
+        hertz = table.numbers(column) * (1000 if table.units[column] == "khz" else 1)
+        points = np.array([hertz, table.numbers(1 - column if decibels is None else decibels)])
     if (
         not points.size
         or not np.isfinite(points).all()
@@ -83,7 +78,7 @@ def band_levels(spectrum: Spectrum, frequencies: Floats) -> tuple[Floats, list[s
 
 
 def band_weights(weighting: Spectrum, frequencies: Floats) -> Floats:
-    """The gain (dB) at each frequency: of a hearing group, or linear in log frequency in a table."""
+    """The gain (dB) at each frequency. A table is linear in log frequency."""
     if isinstance(weighting, str) and weighting.upper() in GROUPS:
         return auditory_weighting(weighting.upper(), frequencies)
     if isinstance(weighting, str) and not Path(weighting).exists():

@@ -79,7 +79,7 @@ def tl(
         write_field(field, output, overwrite)
     write_ram_files(field, tl_line, tl_grid)
     error = float(field["grid_error_db"].max(skipna=False))
-    measured = f"median error {error:.2f} dB" if error >= 0 else "pinned, error not measured"
+    measured = f"median error {error:.2f} dB" if error >= 0 else "error not measured"
     written = ", ".join(str(each) for each in (output, tl_line, tl_grid) if each)
     log.info(
         "Wrote %s. Grid: dz %.3g m, dr %.3g m, %s",

@@ -22,11 +22,14 @@ from uwa_ray.scenario.study import resolve, resolve_uncertainty
 log = logging.getLogger(__name__)
 
 
-def _choose_grids(store: RunStore) -> None:
+def _choose_grids(store: RunStore) -> float:
+    """Solve the nominal cases that are not solved. Returns the seconds in the solver."""
     study, chosen = store.study, np.isfinite(store.array("dz")[...])
     cases = [case for case in study.cases if not chosen[layout.place(study, case)]]
     idle = [None] * (cluster.cores() - len(cases)) if cases else []
-    for _, shortfall in cluster.spread(solve_nominal, store, [*cases, *idle]):
+    seconds = 0.0
+    for _, (shortfall, spent) in cluster.spread(solve_nominal, store, [*cases, *idle]):
+        seconds += spent
         if shortfall:
             log.warning(shortfall)
             notes = {*store.attributes["notes"].splitlines(), shortfall}
@@ -36,6 +39,7 @@ def _choose_grids(store: RunStore) -> None:
         log.info(
             "The grid's median error is %s%.2f dB", "at most " * (errors.size > 1), errors.max()
         )
+    return seconds
 
 
 def _missing(store: RunStore, start: int, stop: int) -> Iterator[Batch]:
@@ -79,8 +83,8 @@ def _run_round(
 
 
 def _run(store: RunStore, realizations: int, shown: bool) -> None:
-    began, seconds, solves = time.perf_counter(), 0.0, realizations * len(store.study.cases)
-    _choose_grids(store)
+    began, solves = time.perf_counter(), realizations * len(store.study.cases)
+    seconds = _choose_grids(store)
     counted = store.attributes["counted"]
     resumed, size = counted - counted % store.chunking.batch, store.round_size(realizations)
     # A store whose last round was counted still needs that round's statistics written.

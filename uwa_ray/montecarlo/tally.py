@@ -116,7 +116,12 @@ class Tally:
         self.realizations += len(batch)
 
     def _ordered(self, ranks: NDArray[np.int64], again: Iterable[Packed] | None) -> Floats:
-        """By (cell, rank): the TL of that rank; exact if the batches can be seen `again`."""
+        """By (cell, rank): the TL of that rank; exact if the TL can be seen `again`.
+
+        That is all of it in one array, which is sorted, or batches, which are counted more finely.
+        """
+        if isinstance(again, np.ndarray):
+            return np.sort(again.T.astype(np.uint32, order="C"))[:, ranks] / STEPS_PER_DB
         bins, within = _locate(self.counts, ranks)
         if again is None:
             return np.minimum(

@@ -38,20 +38,23 @@ class Block(NamedTuple):
     final: bool
 
 
-def solve_nominal(store: RunStore, case: Case | None) -> str:
-    """Choose a case's grid. Returns why it fell short of the tolerance, if it did.
+def solve_nominal(store: RunStore, case: Case | None) -> tuple[str, float]:
+    """Choose a case's grid. Returns why it missed the tolerance, if it did, and its seconds.
 
-    A worker with no case loads the solver meanwhile, so that it is ready for the first batch.
+    Every worker loads the solver first, even one with no case, so that it is ready for a batch.
     """
+    study = store.study
+    problem = study.problem(Case(0, 0))
+    problem = replace(problem, ranges=np.array([problem.wavelength]), tones=(1.0,))
+    solve(study.solver, problem, study.solver.first_grid(problem))
     if case is None:
-        problem = store.study.problem(Case(0, 0))
-        problem = replace(problem, ranges=np.array([problem.wavelength]), tones=(1.0,))
-        solve(store.study.solver, problem, store.study.solver.first_grid(problem))
-        return ""
-    values, shortfall = nominal(store.study, case)
+        return "", 0.0
+    start = time.perf_counter()
+    values, shortfall = nominal(study, case)
+    seconds = time.perf_counter() - start
     for name, value in values.items():
-        store.array("tl_nominal" if name == "tl" else name)[place(store.study, case)] = value
-    return shortfall
+        store.array("tl_nominal" if name == "tl" else name)[place(study, case)] = value
+    return shortfall, seconds
 
 
 def _write_draws(store: RunStore, batch: Batch, draws: list[Draw]) -> None:
@@ -156,7 +159,7 @@ def count_block(store: RunStore, block: Block) -> list[int]:
         again = (
             None
             if spooled
-            else [group]
+            else group
             if len(group) == block.stop
             else _groups(store, block, 0, damaged)
         )

@@ -150,6 +150,12 @@ def solve_to_tolerance(solver: Solver, problem: Problem, tolerance: float) -> So
     solve tells which of its steps is to blame.
     """
     probed, first = _with_probes(problem), pinned_grid(solver, problem, None, None)
+    if not problem.within(solver.steepest_valid).any():
+        steep = (
+            f"Every receiver is over {solver.steepest_valid:g}° from the horizontal, too steep to "
+            "solve"
+        )
+        return Solution(solve(solver, problem, first), first, shortfall=steep)
     gauge, target = _Gauge(solver, problem, probed), _MARGIN * tolerance
 
     def grid(z: int, r: int) -> Grid:

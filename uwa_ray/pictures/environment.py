@@ -77,9 +77,10 @@ def _draw_section(axes: Axes, ocean: Environment, draws: list[Environment], stud
 
 def _draw_profiles(axes: Axes, ocean: Environment, draws: list[Environment]) -> None:
     for index, drawn in enumerate(each for each in draws if each.water is not ocean.water):
+        own = drawn.until(ocean.bathymetry.range[-1]).water
         axes.plot(
-            drawn.water.speed[0],
-            drawn.water.depth,
+            own.speed[0],
+            own.depth,
             color=ACCENT,
             lw=0.5,
             label="_" * index + "Draws",

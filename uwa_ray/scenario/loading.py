@@ -90,7 +90,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise InputError(
             "the file is empty"
             if content is None
-            else "expected a YAML mapping of keys such as `frequency: 100`"
+            else "expected a YAML mapping of keys such as `frequency: 100`, or a deck named *.in"
         )
     return content
 

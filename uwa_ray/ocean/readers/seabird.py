@@ -61,7 +61,7 @@ def _values(header: str, body: str, count: int) -> Floats:
 
 
 def read_cnv(path: Path, names: dict[str, str], lat: float, lon: float) -> list[Cast]:
-    """The downcast of the first pair of sensors. `lat` and `lon` stand in for a missing position."""
+    """The downcast of the first sensors. `lat` and `lon` stand in for a missing position."""
     with blaming(path.name):
         header, end, body = read_text(path, MOST_BYTES).partition("*END*")
         labels = re.findall(r"# name \d+ = ([^:\n]*):\s*(.*)", header.lower())

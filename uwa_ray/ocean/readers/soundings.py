@@ -73,7 +73,7 @@ class Soundings:
 
 
 def soundings(table: Table, names: dict[str, str], crs: str | None, region: Region) -> Relief:
-    """From columns of longitude, latitude and height or depth; in that order if they are unnamed."""
+    """From columns of longitude, latitude and height or depth, in that order if unnamed."""
     found = (
         [table.find(usual, names.get(name)) for name, usual in _COLUMNS.items()]
         if table.has_header

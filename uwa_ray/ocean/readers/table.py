@@ -124,13 +124,20 @@ class Table:
 
 def _decimal_mark(text: str) -> str | None:
     """The mark that some number uses in a way that no separator of thousands could be."""
-    for mark in (",", r"\."):
-        if re.search(
-            rf"(?<![\d.,:/])(\d+{mark}(\d{{1,2}}|\d{{4,}})|(0|\d{{4,}}|\d+[.,]\d{{3}}){mark}\d{{3}})(?![\d.,:/])",
-            text,
-        ):
+    for mark, other in ((",", r"\."), (r"\.", ",")):
+        clear = rf"\d+{mark}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+({other}\d{{3}})+){mark}\d+"
+        if re.search(rf"(?<![\d.,:/])({clear})(?![\d.,:/])", text):
             return mark[-1]
     return None
+
+
+def _is_spoilt(line: str, separator: str, width: int) -> bool:
+    """Whether a line over the numbers is a row of them with an empty or a wrong cell."""
+    fields = _fields(line, separator)
+    numeric = [bool(_NUMBER.fullmatch(field)) for field in fields]
+    if line.lstrip().startswith(("#", "%")) or not any(numeric) or len(fields) > width:
+        return False
+    return numeric[0] or (separator != " " and len(fields) > 1)
 
 
 def _layout(lines: list[str]) -> tuple[str, int, int]:
@@ -154,12 +161,8 @@ def _layout(lines: list[str]) -> tuple[str, int, int]:
     separator = next(each for each, rows in found.items() if len(rows) > 0.8 * most)
     width = Counter(width for _, width in reversed(found[separator])).most_common(1)[0][0]
     first = next(i for i, count in found[separator] if count >= width)
-    while (
-        first > 0
-        and (before := _fields(lines[first - 1], separator))
-        and all(_NUMBER.fullmatch(each) or not each for each in before)
-    ):
-        first -= 1  # rows with empty cells
+    while first > 0 and _is_spoilt(lines[first - 1], separator, width):
+        first -= 1
     return separator, first, max(count for i, count in found[separator] if i >= first)
 
 

@@ -7,7 +7,9 @@ Values take their precision from the array that they are loaded from. Scalars ad
 
 import math
 import operator
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,8 +28,19 @@ _FLAGS = ["contract", "nsz", "arcp"]  # with "reassoc", LLVM runs the sweeps out
 
 # Kernels never allocate, so they can do without numba's reference counts, which are atomic.
 _OPTIONS = {"fastmath": set(_FLAGS), "error_model": "numpy", "_nrt": False}
-kernel: Callable[..., Any] = njit(cache=True, nogil=True, **_OPTIONS)
+kernel: Callable[..., Any] = njit(**_OPTIONS)
 inlined: Callable[..., Any] = njit(inline="always", **_OPTIONS)
+
+
+def cached_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that Python calls. It is compiled once, with all that it calls, and kept on disk.
+
+    numba would notice a change only in the function's own file, so its name carries the others'.
+    """
+    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    function.__qualname__ += f"_{zlib.crc32(sources):08x}"
+    return njit(cache=True, nogil=True, **_OPTIONS)(function)
+
 
 Parts = list[Any]
 """The LLVM vector of the real parts and, if there are any, that of the imaginary parts."""

@@ -6,6 +6,7 @@ from uwa_ray.ocean.environment import Floats
 from uwa_ray.pe.fast.basis import BOTTOM, INNER, TOP
 from uwa_ray.pe.fast.elements import Medium, Step, entry
 from uwa_ray.pe.fast.lanes import (
+    cached_kernel,
     kernel,
     lane,
     load,
@@ -98,7 +99,7 @@ def _blend(profiles: Medium, index: float, water: Medium) -> None:
         water[row].attenuation = near.attenuation + (far.attenuation - near.attenuation) * fraction
 
 
-@kernel
+@cached_kernel
 def march(
     mesh: Mesh,
     step: Step,

@@ -24,10 +24,10 @@ _SINES, _COSINES = np.sin(_ANGLES), np.cos(_ANGLES)
 _DISPERSION = (math.factorial(ORDER) / math.factorial(2 * ORDER)) ** 2 / (ORDER * (2 * ORDER + 1))
 """An element's relative error in kz² is this times (kz h)**(2 ORDER)."""
 
-_INAUDIBLE = 16.0  # dB of seabed loss after which a path no longer shapes the grid
+_INAUDIBLE = 14.5  # dB of seabed loss after which a path no longer shapes the grid
 _PHASE_DRIFT = 0.3  # radians that the elements' dispersion may add to a path
 _ELEMENT_PHASE = 8.5  # the most radians of any audible wave across one element
-_RISER_PHASE = 0.7  # radians of a wave across one riser of the seabed's staircase
+_RISER_PHASE = 0.85  # radians of a wave across one riser of the seabed's staircase
 _PROFILE_PHASE = 0.01  # radians by which holding a profile fixed may put a wave off
 
 

@@ -13,7 +13,7 @@ from uwa_ray.pe.problem import RANGE_REFINEMENT, Grid, Problem
 STEEPEST_VALID = 75.0
 """Degrees from the horizontal, on the path from the source's surface image."""
 
-_STAGE_COST = 45
+_STAGE_COST = 35
 """Starting a stage takes about as long as this many steps."""
 
 _CLOSE = 1 + 1e-12
