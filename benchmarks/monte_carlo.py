@@ -19,7 +19,9 @@ def watch(*arguments):
     """Run `uwa-ray`. Returns its seconds, the most bytes of any of its processes, and its log."""
     with tempfile.TemporaryFile("w+") as log:
         start, peak = time.perf_counter(), 0
-        process = psutil.Popen([sys.executable, "-m", "uwa_ray", *map(str, arguments)], stderr=log)
+        process = psutil.Popen(
+            [sys.executable, "-m", "uwa_ray", *map(str, arguments)], stdout=log, stderr=log
+        )
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(

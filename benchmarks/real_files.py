@@ -18,6 +18,7 @@ def fan(folder):
     shutil.copy(Path(__file__).parent.parent / "jobs/san_diego.yaml", folder)
     for path in (data_folder() / "ocean").glob("sandiego_*"):
         shutil.copy(path, folder)
+    watch("simulate", folder / "san_diego.yaml", "-o", folder / "compiles.zarr", "-n", 1)
     elapsed, _, log = watch("simulate", folder / "san_diego.yaml", "-o", folder / "fan.zarr")
     on_ray, solving = map(float, re.search(r"Finished in (\S+) s, with (\S+) core", log).groups())
     solving /= psutil.cpu_count()

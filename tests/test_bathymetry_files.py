@@ -226,3 +226,28 @@ def test_real_files(data, shelf, name, lat, lon, least, most):
         "water_depth"
     ]
     assert least < depths.min() < depths.max() < most
+
+
+def test_the_edge_of_a_shallow_survey_is_not_taken_for_land(tmp_path):
+    lats, lons = np.linspace(9.99, 10.01, 201), np.linspace(119.79, 119.83, 401)
+    survey = xr.DataArray(np.full((201, 401), -20.0), {"lat": lats, "lon": lons}, name="elevation")
+    survey.where(survey["lon"] < 119.81).to_netcdf(tmp_path / "survey.nc")
+    scenario = {
+        "frequency": 50,
+        "source_depth": 10,
+        "transect": {"start": {"lat": 10, "lon": 119.8}, "bearing": 90},
+        "bathymetry": tmp_path / "survey.nc",
+        "sound_speed": 1500,
+        "seabed": "sand",
+        "receivers": {"max_range": 2000},
+    }
+    with pytest.raises(InputError, match="has no data at range 1"):
+        uwa_ray.transmission_loss(scenario)
+
+
+def test_heights_far_inland_are_not_taken_for_depths(tmp_path):
+    lons = np.linspace(100, 125, 2501)
+    heights = np.tile(np.where(lons < 105, -3000.0, 300 + lons), (len(LATS), 1))
+    xr.DataArray(heights, {"lat": LATS, "lon": lons}, name="z").to_netcdf(tmp_path / "land.nc")
+    with pytest.raises(InputError, match="the source is on land"):
+        read(tmp_path / "land.nc")

@@ -62,7 +62,8 @@ def reach(answer: xr.Dataset) -> float:
 def on_graticule(values: xr.DataArray, region: Region, lats: Floats, lons: Floats) -> Floats:
     """`values` by (bearing, range) at (latitude, longitude); NaN outside the fan."""
     order, gaps = _gaps(values["bearing"].values)
-    order, gaps = (np.roll(each, -1 - int(np.isnan(gaps).argmax())) for each in (order, gaps))
+    shift = -1 - int(np.isnan(gaps).argmax())
+    order, gaps = np.roll(order, shift), np.roll(gaps, shift)
     first, angles = values["bearing"].values[order[0]], np.append(0.0, np.cumsum(gaps))
     table = values.transpose("bearing", "range").values[np.append(order, order[0])][
         np.isfinite(angles)

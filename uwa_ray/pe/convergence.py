@@ -125,7 +125,7 @@ class _Gauge:
         self.groups = [group for group in groups if np.count_nonzero(group[1]) >= 5]
 
     def differences(self, tl: Decibels, finer: Decibels) -> Decibels:
-        return _loud_differences(tl[self.reported], finer[self.reported], least=50)
+        return _loud_differences(tl[self.reported], finer[self.reported], least=3)
 
     def worst(self, tl: Decibels, finer: Decibels) -> float:
         """The greatest of the median errors that must each be within the tolerance."""

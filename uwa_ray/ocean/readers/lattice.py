@@ -201,10 +201,13 @@ class Lattice:
         return bool(np.isfinite(self.locate(lats, lons)).all())
 
     def nearby(self, lat: float, lon: float) -> Floats:
-        """Up to a million cells around a place; none if it is off the map."""
+        """Up to a million cells around a place and, if none is negative, a few whole rows."""
         place = np.array([lat]), np.array([lon])
-        return (
-            self.read(*self.around(*self.locate(*place), 500))
-            if self.covers(*place)
-            else np.empty(0)
-        )
+        if not self.covers(*place):
+            return np.empty(0)
+        near = self.read(*self.around(*self.locate(*place), 500)).ravel()
+        if not np.nanmin(near, initial=0) >= 0:
+            return near
+        # Far inland, heights alone would pass for depths.
+        rows, columns = np.linspace(0, len(self.y) - 1, 5).astype(int), np.arange(len(self.x))
+        return np.append(near, [self.read(slice(row, row + 1), columns) for row in rows[1:-1]])

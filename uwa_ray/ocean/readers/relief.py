@@ -21,6 +21,7 @@ _USUAL_NAMES = (
 )
 _DEEPEST, _HIGHEST = 11_500.0, 9000.0
 _WIDEST_GAP = 8  # samples in a row without data, at two to a cell, that are bridged
+_SHORE_SLOPE = 0.1  # a gap is land if this slope reaches the surface within a cell of its edge
 
 # What GEBCO's type-identifier grid holds. It downloads beside the depths, under a similar name.
 _SOURCE_CODES = {0, *range(10, 18), *range(40, 49), 70, 71, 72}
@@ -74,35 +75,24 @@ class Relief:
         ranges = transect.stations(length, self.surface.cell_size(transect.lat) / 2)
         lats, lons = transect.at(ranges)
         depth = self.depths(lats, lons)
-        for first, stop in np.flatnonzero(np.diff(np.isnan(depth), prepend=0, append=0)).reshape(
-            -1, 2
-        ):
-            on_map = self.surface.covers(lats[first:stop], lons[first:stop])
-            # Many maps leave land empty: a gap that starts at the shore is land.
-            ashore = first > 0 and depth[first - 1] < max(30.0, 0.05 * ranges[1])
-            if (
-                on_map
-                and first > 0
-                and stop < len(depth)
-                and stop - first <= _WIDEST_GAP
-                and not ashore
-            ):
-                depth[first:stop] = np.interp(
-                    ranges[first:stop], ranges[[first - 1, stop]], depth[[first - 1, stop]]
-                )
-            elif on_map and ashore:
-                depth[first:stop] = 0.0
-            else:
-                place = (
-                    f"at range {ranges[first]:.0f} m on bearing {transect.bearing:g}° "
-                    f"({lats[first]:.4f}°N, {lons[first]:.4f}°E)"
-                )
+        gaps = np.flatnonzero(np.diff(np.isnan(depth), prepend=0, append=0)).reshape(-1, 2)
+        for first, stop in gaps:
+            gap, ends = slice(first, stop), [first - 1, stop]
+            place = (
+                f"at range {ranges[first]:.0f} m on bearing {transect.bearing:g}° "
+                f"({lats[first]:.4f}°N, {lons[first]:.4f}°E)"
+            )
+            if not self.surface.covers(lats[gap], lons[gap]):
                 raise InputError(
-                    f"{self.name} has no data {place}"
-                    if on_map
-                    else f"the transect is off the map {place}. "
+                    f"the transect is off the map {place}. "
                     f"{self.name} covers {self.surface.extent()}"
                 )
+            if first > 0 and stop < len(depth) and stop - first <= _WIDEST_GAP:
+                depth[gap] = np.interp(ranges[gap], ranges[ends], depth[ends])
+            elif first > 0 and depth[first - 1] < max(2.0, _SHORE_SLOPE * 2 * ranges[1]):
+                depth[gap] = 0.0  # many maps leave land empty
+            else:
+                raise InputError(f"{self.name} has no data {place}")
         refuse_impossible_depths(depth, self.name)
         return Bathymetry(ranges, depth)
 
