@@ -13,7 +13,7 @@ import uwa_ray
 from tests.measures import median_gap, tl
 from tests.test_deck import DECK
 from uwa_ray import InputError
-from uwa_ray.montecarlo import run_store
+from uwa_ray.montecarlo import chunking, filling
 from uwa_ray.montecarlo.layout import QUANTILES
 from uwa_ray.montecarlo.tally import Tally
 
@@ -73,7 +73,7 @@ def test_extending_gives_what_one_longer_run_gives(
     whole = uwa_ray.simulate(
         uncertain, tmp_path / "whole.zarr", realizations=130, statistics_only=statistics_only
     )
-    monkeypatch.setattr(run_store, "_BYTES_PER_ROUND", 1)
+    monkeypatch.setattr(filling, "_BYTES_PER_ROUND", 1)
     for count in (7, 60, 130, 20):
         grown = uwa_ray.simulate(
             uncertain, tmp_path / "grown.zarr", realizations=count, statistics_only=statistics_only
@@ -83,8 +83,8 @@ def test_extending_gives_what_one_longer_run_gives(
 
 def test_realizations_do_not_depend_on_batching(uncertain, tmp_path, monkeypatch):
     large = uwa_ray.simulate(uncertain, tmp_path / "a.zarr", realizations=12)
-    monkeypatch.setattr(run_store, "_BYTES_PER_BATCH", 1)
-    monkeypatch.setattr(run_store, "_CELLS_PER_BLOCK", 700)
+    monkeypatch.setattr(chunking, "_BYTES_PER_BATCH", 1)
+    monkeypatch.setattr(chunking, "_CELLS_PER_BLOCK", 700)
     small = uwa_ray.simulate(uncertain, tmp_path / "b.zarr", realizations=12)
     assert small.attrs["batch"] == 1 < large.attrs["batch"]
     xr.testing.assert_equal(small, large)
@@ -97,7 +97,7 @@ def test_statistics_only(uncertain, tmp_path):
     counted = uwa_ray.simulate(uncertain, tmp_path / "counted.zarr", statistics_only=True)
     xr.testing.assert_equal(counted.drop_vars("tl_quantile"), kept.drop_vars(["tl", "tl_quantile"]))
     np.testing.assert_allclose(counted["tl_quantile"], kept["tl_quantile"], atol=1)
-    assert not list((tmp_path / "counted.zarr/work/tl").glob("[0-9]*"))
+    assert not (tmp_path / "counted.zarr/spool").exists()
     with pytest.raises(InputError, match="without --statistics-only"):
         uwa_ray.simulate(uncertain, tmp_path / "kept.zarr", statistics_only=True)
 

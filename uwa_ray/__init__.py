@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from uwa_ray.answers.sensitivity import sensitivity
     from uwa_ray.answers.sonar import detection_probability
     from uwa_ray.cluster import connect
+    from uwa_ray.montecarlo.campaign.driver import dataset
     from uwa_ray.montecarlo.driver import simulate
     from uwa_ray.montecarlo.field import transmission_loss
     from uwa_ray.montecarlo.reading import open_store
@@ -28,6 +29,7 @@ __all__ = [
     "Scenario",
     "check",
     "connect",
+    "dataset",
     "detection_probability",
     "exceedance",
     "load_scenario",
@@ -47,6 +49,7 @@ _HOMES = {
     "Scenario": "scenario.model",
     "check": "pictures.check",
     "connect": "cluster",
+    "dataset": "montecarlo.campaign.driver",
     "detection_probability": "answers.sonar",
     "exceedance": "answers.exceedance",
     "load_scenario": "scenario.loading",

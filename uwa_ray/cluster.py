@@ -6,17 +6,14 @@ import secrets
 import socket
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from uwa_ray.errors import InputError, RunError
+from uwa_ray.errors import InputError
 
 log = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 
 def _reload_settings() -> None:
@@ -110,7 +107,7 @@ def _joined(address: str) -> Iterator[None]:
 def cores() -> int:
     import ray
 
-    return max(int(ray.cluster_resources().get("CPU", 0)), 1)
+    return int(ray.cluster_resources().get("CPU", 0))
 
 
 @contextmanager
@@ -134,29 +131,6 @@ def connect(address: str | None = None) -> Iterator[None]:
             else "a private Ray on this machine"
         )
         log.info("Running on %s, with %d cores", which, cores())
+        if not cores():
+            log.info("Work starts when the autoscaler has added a node")
         yield
-
-
-def spread(
-    function: Callable[..., Result], shared: object, tasks: Iterable[Any]
-) -> Iterator[tuple[Any, Result]]:
-    """Each task with `function(shared, task)`, as they finish. Two per core are in flight."""
-    import ray
-
-    remote, reference, waiting = ray.remote(function), ray.put(shared), iter(tasks)
-    running: dict[Any, Any] = {}
-    try:
-        while True:
-            for task in islice(waiting, max(2 * cores() - len(running), 0)):
-                running[remote.remote(reference, task)] = task
-            if not running:
-                return
-            for finished in ray.wait(list(running), timeout=1.0)[0]:
-                yield running.pop(finished), ray.get(finished)
-    except ray.exceptions.RayError as error:
-        cause = getattr(error, "cause", None) or error
-        raise RunError(f"a task failed: {cause}") from error
-    finally:
-        # On a Ray that outlives this call, no task may write after it has returned.
-        for unfinished in running:
-            ray.cancel(unfinished, force=True)

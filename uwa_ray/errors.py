@@ -1,5 +1,6 @@
 """The errors that users see, and the checks that every input file goes through."""
 
+import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,6 +31,20 @@ def require_file(path: Path) -> Path:
             else f"the file {path} does not exist"
         )
     return path
+
+
+def refuse_existing(paths: list[Path | None], overwrite: bool) -> None:
+    """Raise unless each file that is named can be written."""
+    for path in filter(None, paths):
+        if path.exists() and not overwrite:
+            raise InputError(f"{path} already exists. Choose another name, or give --overwrite")
+        if not path.parent.is_dir():
+            raise InputError(f"the folder {path.parent} does not exist")
+
+
+def require_extra(module: str, extra: str) -> None:
+    if not importlib.util.find_spec(module):
+        raise InputError(f"this needs {module}. In uwa-ray's folder, run: pip install '.[{extra}]'")
 
 
 def read_text(path: Path, most_bytes: int) -> str:

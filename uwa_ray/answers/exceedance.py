@@ -10,7 +10,7 @@ from uwa_ray.answers.fan import ring_areas, sector_widths
 from uwa_ray.answers.received import Reception, at_frequency
 from uwa_ray.answers.spectra import Spectrum, band_levels, band_weights, finite
 from uwa_ray.errors import InputError, blaming
-from uwa_ray.montecarlo.reading import open_store
+from uwa_ray.montecarlo.reading import open_fields
 from uwa_ray.ocean.environment import Floats
 
 QUANTILES = [0.05, 0.5, 0.95]
@@ -94,7 +94,7 @@ def exceedance(
     a `duration` (s), the threshold is a sound exposure level. `weighting` is a hearing group or
     gains by frequency. Ranges take the loudest water between the two depths (m).
     """
-    dataset = at_frequency(open_store(store), frequency)
+    dataset = at_frequency(open_fields(store), frequency)
     frequencies, depths = dataset["frequency"].values, dataset["depth"].values
     with blaming("source level"):
         levels, notes = band_levels(source_level, frequencies)

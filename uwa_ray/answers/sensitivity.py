@@ -3,7 +3,6 @@
 import os
 import tempfile
 from contextlib import nullcontext
-from pathlib import Path
 
 import xarray as xr
 
@@ -48,7 +47,7 @@ def sensitivity(
             )
             run = simulate(
                 alone,
-                Path(folder, f"{group}.zarr"),
+                f"{os.fspath(folder).rstrip('/')}/{group}.zarr",
                 realizations=realizations,
                 statistics_only=True,
             )

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 from uwa_ray.answers.received import Reception, at_frequency
 from uwa_ray.answers.spectra import Spectrum, band_levels, finite
 from uwa_ray.errors import InputError, blaming
-from uwa_ray.montecarlo.reading import nearest, open_store
+from uwa_ray.montecarlo.reading import nearest, open_fields
 from uwa_ray.ocean.environment import Floats
 
 
@@ -31,7 +31,7 @@ def detection_probability(
     deviation of the terms other than TL. The curve against range is for a receiver at `depth` (m),
     by default the one nearest the source's.
     """
-    dataset = at_frequency(open_store(store), frequency)
+    dataset = at_frequency(open_fields(store), frequency)
     with blaming("source level"):
         levels, notes = band_levels(source_level, dataset["frequency"].values)
     needed = finite("noise level", noise_level) - finite("directivity index", directivity_index)

@@ -21,6 +21,7 @@ for command in (
     answers.check,
     fields.tl,
     fields.simulate,
+    fields.dataset,
     fields.plot,
     answers.exceedance,
     answers.sonar,
@@ -58,3 +59,10 @@ def main() -> None:
             "Error: %s\nWhat is finished is kept: run the same command again to resume.", error
         )
         sys.exit(1)
+    except RuntimeError as error:
+        if "Zstd" not in str(error):  # the only sign of a chunk that fails its checksum
+            raise
+        from uwa_ray.montecarlo.reading import damaged
+
+        log.error("Error: %s", damaged("a chunk of the store is damaged"))
+        sys.exit(2)

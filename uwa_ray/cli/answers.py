@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import uwa_ray
 from uwa_ray.cli.fields import Address, Bearing, Frequency, Input, Picture
+from uwa_ray.errors import refuse_existing
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -37,8 +38,6 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace CSV and GeoJSON 
 
 
 def _refuse_outputs(picture: Path | None, files: list[Path | None], overwrite: bool) -> None:
-    from uwa_ray.montecarlo.placing import refuse_existing
-
     refuse_existing(files, overwrite)
     if picture:
         from uwa_ray.pictures.sections import picture_path
@@ -208,7 +207,7 @@ def sensitivity(
     realizations: Annotated[int, Option("--realizations", "-n", help="For each group.")] = 100,
     frequency: Frequency = None,
     bearing: Bearing = None,
-    stores: Annotated[Path | None, Option(help="A folder that keeps each group's run.")] = None,
+    stores: Annotated[str | None, Option(help="A folder that keeps each group's run.")] = None,
     address: Address = None,
     as_json: Json = False,
 ) -> None:

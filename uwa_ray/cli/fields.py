@@ -1,6 +1,9 @@
 """Commands that make and draw sound fields."""
 
 import logging
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -20,8 +23,20 @@ Picture = Annotated[Path, Option("--output", "-o", help="The picture: .png, .pdf
 Address = Annotated[
     str | None, Option(help="Of a Ray cluster. By default RAY_ADDRESS, or a private Ray.")
 ]
+Growing = Annotated[
+    str, Option("--output", "-o", help="The Zarr store to write, finish or extend; or s3://...")
+]
 Frequency = Annotated[float | None, Option(help="In Hz. By default the first.")]
 Bearing = Annotated[float | None, Option(help="Of a fan, in degrees. By default the first.")]
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        log.warning("Interrupted. What is finished is kept: run the same command again to resume.")
+        raise typer.Exit(130) from None
 
 
 def demo(
@@ -58,7 +73,7 @@ def tl(
 ) -> None:
     """Solve the nominal ocean once, without Ray."""
     from uwa_ray.montecarlo.exports import refuse_ram_files, write_ram_files
-    from uwa_ray.montecarlo.field import refuse_taken, write_field
+    from uwa_ray.montecarlo.storage.whole import refuse_taken, write_whole
     from uwa_ray.scenario.loading import amended
 
     scenario = uwa_ray.load_scenario(
@@ -72,11 +87,11 @@ def tl(
     if not (output or tl_line or tl_grid):
         raise InputError("give a store to write with -o, such as -o field.zarr")
     if output:
-        refuse_taken(output, overwrite=True)
+        refuse_taken(output, "tl", overwrite=True)
     refuse_ram_files(scenario, tl_line, tl_grid, overwrite)
     field = uwa_ray.transmission_loss(scenario)
     if output:
-        write_field(field, output, overwrite)
+        write_whole(field, output, overwrite)
     write_ram_files(field, tl_line, tl_grid)
     error = float(field["grid_error_db"].max(skipna=False))
     measured = f"median error {error:.2f} dB" if error >= 0 else "error not measured"
@@ -92,9 +107,7 @@ def tl(
 
 def simulate(
     source: Input,
-    output: Annotated[
-        str, Option("--output", "-o", help="The Zarr store to write, finish or extend.")
-    ],
+    output: Growing,
     realizations: Annotated[
         int | None, Option("--realizations", "-n", help="In place of the scenario's.")
     ] = None,
@@ -104,7 +117,7 @@ def simulate(
     address: Address = None,
 ) -> None:
     """Solve many possible oceans on Ray. Run it again to resume, or to add realizations."""
-    try:
+    with resumable():
         run = uwa_ray.simulate(
             source,
             output,
@@ -112,9 +125,6 @@ def simulate(
             statistics_only=statistics_only,
             address=address,
         )
-    except KeyboardInterrupt:
-        log.warning("Interrupted. What is finished is kept: run the same command again to resume.")
-        raise typer.Exit(130) from None
     log.info("%s holds %d realizations", output, run.attrs["realizations"])
     if run.attrs["realizations"] > 1:
         from uwa_ray.montecarlo.reading import typical_errors
@@ -125,9 +135,27 @@ def simulate(
         )
 
 
+def dataset(
+    campaign: Annotated[Path, Argument(help="A campaign (YAML).", show_default=False)],
+    output: Growing,
+    address: Address = None,
+) -> None:
+    """Solve many environments into one store. Run it again to resume, or to add more."""
+    with resumable():
+        store = uwa_ray.dataset(campaign, output, address=address)
+    splits = ", ".join(f"{n} {name}" for name, n in Counter(store["split"].values).items())
+    log.info(
+        "%s holds %d environments (%s) and %d realizations",
+        output,
+        store.sizes["environment"],
+        splits,
+        store["realizations"].sum(),
+    )
+
+
 def plot(
     store: Annotated[
-        Path, Argument(help="A store, or RAM's tl.line or tl.grid.", show_default=False)
+        str, Argument(help="A store, or RAM's tl.line or tl.grid.", show_default=False)
     ],
     output: Picture,
     frequency: Frequency = None,
@@ -138,10 +166,18 @@ def plot(
     range_: Annotated[
         float | None, Option("--range", help="Of the receiver whose PDF is drawn, in m.")
     ] = None,
+    environment: Annotated[int, Option(help="Of a campaign's store.")] = 0,
     deck: Annotated[Path | None, Option(help="The deck that gives a tl.grid its axes.")] = None,
 ) -> None:
     """Draw a field, or the median, the spread and a receiver's distribution."""
     uwa_ray.plot(
-        store, output, frequency=frequency, bearing=bearing, depth=depth, range=range_, deck=deck
+        store,
+        output,
+        frequency=frequency,
+        bearing=bearing,
+        depth=depth,
+        range=range_,
+        environment=environment,
+        deck=deck,
     )
     log.info("Wrote %s", output)

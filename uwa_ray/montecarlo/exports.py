@@ -4,8 +4,7 @@ from pathlib import Path
 
 import xarray as xr
 
-from uwa_ray.errors import InputError
-from uwa_ray.montecarlo.placing import refuse_existing
+from uwa_ray.errors import InputError, refuse_existing
 from uwa_ray.pe.ram_output import write_grid, write_line
 from uwa_ray.scenario.model import Scenario
 

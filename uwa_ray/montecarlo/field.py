@@ -1,7 +1,6 @@
 """One field in the nominal ocean, without Ray."""
 
 import logging
-import os
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +8,9 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from uwa_ray.errors import InputError, blaming
+from uwa_ray.errors import blaming
 from uwa_ray.montecarlo import layout
 from uwa_ray.montecarlo.nominal import nominal
-from uwa_ray.montecarlo.placing import is_free, local_path, read_attributes, staged
 from uwa_ray.pe.solvers import solve
 from uwa_ray.scenario.loading import ScenarioLike, load_scenario
 from uwa_ray.scenario.study import Case, Study, resolve
@@ -72,25 +70,3 @@ def transmission_loss(scenario: ScenarioLike) -> xr.Dataset:
         {name: variable(name, values) for name, values in coordinates.items()},
         layout.store_attributes(study, "tl", notes),
     )
-
-
-def refuse_taken(location: str | os.PathLike[str], overwrite: bool) -> None:
-    """Raise unless a field may be written there."""
-    path = local_path(location)
-    is_field = read_attributes(path).get("kind") == "tl"
-    if not is_free(path) and not (is_field and overwrite):
-        advice = (
-            "Choose another output, or give --overwrite" if is_field else "Choose another output"
-        )
-        raise InputError(f"{location} already exists. {advice}")
-
-
-def write_field(
-    field: xr.Dataset, location: str | os.PathLike[str], overwrite: bool = False
-) -> None:
-    """Write a field, whole or not at all. Without `overwrite`, only the same field is replaced."""
-    path = local_path(location)
-    same = read_attributes(path).get("scenario_id") == field.attrs["scenario_id"]
-    refuse_taken(location, overwrite or same)
-    with staged(path, replace=True) as draft:
-        field.to_zarr(draft, zarr_format=2, consolidated=True)

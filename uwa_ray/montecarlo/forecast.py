@@ -2,12 +2,13 @@
 
 import os
 import time
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from uwa_ray.montecarlo.run_store import Chunking, RunStore
+from uwa_ray.montecarlo.chunking import Chunking
+from uwa_ray.montecarlo.run_store import RunPlan
+from uwa_ray.montecarlo.solving import Ensemble
 from uwa_ray.ocean.uncertainty import Uncertainty
 from uwa_ray.pe.solvers import solve
 from uwa_ray.scenario.study import Study
@@ -39,13 +40,14 @@ def forecast(study: Study, uncertainty: Uncertainty, realizations: int) -> Forec
         solve(study.solver, study.problem(case, drawn.environment), grid)
         measured += time.perf_counter() - start
     each = guesses.sum() * (measured / guesses[tried].sum() if len(tried) else 1.5)
-    store, cores = RunStore(Path(), study, uncertainty, Chunking(1, 1, False)), os.cpu_count() or 1
+    plan = RunPlan(Ensemble(study, uncertainty), Chunking(1, 1), realizations, False)
+    cores = os.cpu_count() or 1
     # Choosing a grid costs about as much as six solves.
-    work = each * (realizations + 6) + _SECONDS_PER_CELL * store.cells * (realizations + 300)
+    work = each * (realizations + 6) + _SECONDS_PER_CELL * plan.cells * (realizations + 300)
     return Forecast(
         realizations * len(study.cases),
         cores,
         _RAY_SECONDS + work / cores,
-        store.size(realizations),
+        plan.size,
         bool(len(tried)),
     )

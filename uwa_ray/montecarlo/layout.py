@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from uwa_ray.montecarlo.storage.place import FORMAT_VERSION
 from uwa_ray.pe.problem import MAX_TL
 from uwa_ray.scenario.study import Case, Study
 from uwa_ray.version import VERSION
 
-FORMAT_VERSION = 1
 QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
 TL_BINS = np.arange(200) + 0.5
 
@@ -47,6 +47,7 @@ VARIABLES = {
     "dr": Variable(_CASE, "m", "largest range step", "f8"),
     "grid_error_db": Variable(_CASE, "dB", "median error of the grid; NaN if it was pinned", "f8"),
     "grid_error_p95_db": Variable(_CASE, "dB", "95th percentile of the grid's error", "f8"),
+    "shortfall": Variable(_CASE, "1", "why the grid missed the tolerance, if it did", "U200"),
     "tl_nominal": Variable(_FIELD, "dB", "transmission loss in the nominal ocean"),
     "tl_mean": Variable(_FIELD, "dB", "mean of transmission loss in dB"),
     "tl_energy_mean": Variable(_FIELD, "dB", "transmission loss of the mean intensity"),
@@ -82,9 +83,9 @@ def dimensions(study: Study, name: str) -> tuple[str, ...]:
     return tuple(each for each in VARIABLES[name].dimensions if each != "bearing" or study.bearings)
 
 
-def variable_attributes(name: str) -> dict[str, str]:
+def variable_attributes(name: str, among: dict[str, Variable] = VARIABLES) -> dict[str, Any]:
     downward = {"positive": "down"} if name == "depth" else {}
-    return {"units": VARIABLES[name].units, "long_name": VARIABLES[name].description, **downward}
+    return {"units": among[name].units, "long_name": among[name].description, **downward}
 
 
 def place(study: Study, case: Case) -> tuple[int, ...]:
@@ -107,13 +108,15 @@ def water_depth(study: Study) -> NDArray[Any]:
     return depths if study.bearings else depths[0]
 
 
+def stamp(kind: str) -> dict[str, Any]:
+    return {"format_version": FORMAT_VERSION, "package_version": VERSION, "kind": kind}
+
+
 def store_attributes(study: Study, kind: str, notes: list[str]) -> dict[str, Any]:
     first = study.transects[0]
     position = {"source_lat": first.lat, "source_lon": first.lon} if first else {}
     return {
-        "format_version": FORMAT_VERSION,
-        "package_version": VERSION,
-        "kind": kind,
+        **stamp(kind),
         "source_depth": study.source_depth,
         **position,
         **({"transect_bearing": first.bearing} if first and not study.bearings else {}),

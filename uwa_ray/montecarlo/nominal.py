@@ -6,7 +6,7 @@ from uwa_ray.scenario.study import Case, Study
 
 
 def nominal(study: Study, case: Case) -> tuple[dict[str, Any], str]:
-    """A case's variables, with `dz` last, and why it fell short of the tolerance if it did."""
+    """A case's variables, and why it fell short of the tolerance if it did."""
     problem = study.problem(case)
     solution = study.solve(problem)
     values = {

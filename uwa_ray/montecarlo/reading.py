@@ -1,30 +1,60 @@
 """Opening a store that is finished, and finding a place in it."""
 
 import os
+from typing import Any
 
 import numpy as np
 import xarray as xr
+from zarr.abc.store import Store
+from zarr.core.buffer import Buffer
+from zarr.storage import WrapperStore
 
 from uwa_ray.errors import InputError
+from uwa_ray.montecarlo.histograms import one_environment
 from uwa_ray.montecarlo.layout import ESTIMATES
-from uwa_ray.montecarlo.placing import local_path, read_attributes
+from uwa_ray.montecarlo.storage.place import locate
+
+
+def damaged(what: str) -> InputError:
+    return InputError(f"{what}. Run the command that made the store again to mend it")
+
+
+class _NoGaps(WrapperStore[Store]):
+    """Zarr itself would answer for a missing chunk with the fill value."""
+
+    async def get(self, key: str, prototype: Any, byte_range: Any = None) -> Buffer | None:
+        found = await super().get(key, prototype, byte_range)
+        if not found and key[-1].isdigit():
+            raise damaged(f"the store's chunk {key} is missing")
+        return found
 
 
 def open_store(store: xr.Dataset | str | os.PathLike[str]) -> xr.Dataset:
-    """A finished store, read lazily."""
+    """A finished store, on a disk or on S3, read lazily."""
     if isinstance(store, xr.Dataset):
-        dataset = store
-    elif read_attributes(path := local_path(store)):
-        dataset = xr.open_zarr(path, chunks=None)
-    else:
+        attributes = store.attrs
+    elif not (attributes := (place := locate(store)).attributes()):
         raise InputError(
-            f"{store} {'is not a store written by uwa-ray' if path.exists() else 'does not exist'}"
+            f"{store} {'does not exist' if place.is_free() else 'is not a store of uwa-ray'}"
         )
-    if not dataset.attrs.get("complete", True):
+    if not attributes.get("complete", True):
+        raise InputError("the store is unfinished. Run the command that made it again to finish it")
+    if isinstance(store, xr.Dataset):
+        return store
+    return xr.open_zarr(_NoGaps(place.zarr_store(read_only=True)), chunks=None, zarr_format=2)
+
+
+def open_fields(
+    store: xr.Dataset | str | os.PathLike[str], environment: int | None = None
+) -> xr.Dataset:
+    """The fields of one scenario: a store's, or those of one `environment` of a campaign's."""
+    if "environment" not in (found := open_store(store)).dims:
+        return found
+    if environment is None:
         raise InputError(
-            "the store is unfinished. Run the same `uwa-ray simulate` again to finish it"
+            "this is a campaign's store, with many environments. Run `uwa-ray simulate` on one"
         )
-    return dataset
+    return one_environment(found, environment)
 
 
 def nearest(store: xr.Dataset, name: str, value: float, strict: bool = True) -> int:

@@ -10,7 +10,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from uwa_ray.montecarlo.reading import nearest, open_store
+from uwa_ray.montecarlo.reading import nearest, open_fields
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.pictures.ram_files import plot_ram_file
 from uwa_ray.pictures.sections import (
@@ -83,11 +83,22 @@ def _draw_pdf(axes: Axes, receiver: xr.Dataset, usable: bool) -> None:
         axes.text(0.5, 0.5, "Too steep to solve", ha="center", transform=axes.transAxes)
         return
     bins, density = receiver["tl_bin"].values, receiver["tl_pdf"].values
-    axes.bar(bins, density, width=1, color=INK, alpha=0.55)
+    axes.bar(bins, density, width=bins[1] - bins[0], color=INK, alpha=0.55)
     axes.axvline(min(float(receiver["tl_quantile"].sel(quantile=0.5)), bins[-1]), color=INK)
     axes.axvline(nominal := min(float(receiver["tl_nominal"]), bins[-1]), color=ACCENT, lw=1)
     held = [*bins[density > 1e-4], nominal]
     axes.set_xlim(min(held) - 3, max(held) + 3)
+
+
+def _note_errors(axes: Axes, store: xr.Dataset, section: Section) -> None:
+    errors = section.heard(store["tl_quantile_error"].sel(quantile=[0.5, 0.95]).values)
+    if np.isfinite(errors).any():
+        middle, tail = np.nanmedian(errors, axis=(1, 2))
+        words = (
+            f"Typical Monte Carlo error: {middle:.2f} dB in the median, {tail:.2f} dB in the 95% "
+            "quantile"
+        )
+        axes.set_title(words, loc="right", fontsize=8.5)
 
 
 def _draw_distribution(
@@ -126,14 +137,8 @@ def _draw_distribution(
         vmax=widest,
     )
     axes["spread"].set_title("Spread")
-    errors = section.heard(store["tl_quantile_error"].sel(quantile=[0.5, 0.95]).values)
-    if np.isfinite(errors).any():
-        middle, tail = np.nanmedian(errors, axis=(1, 2))
-        words = (
-            f"Typical Monte Carlo error: {middle:.2f} dB in the median, {tail:.2f} dB in the 95% "
-            "quantile"
-        )
-        axes["spread"].set_title(words, loc="right", fontsize=8.5)
+    if "tl_quantile_error" in store:
+        _note_errors(axes["spread"], store, section)
 
     valid, line = section.valid[:, level], axes["line"]
     low, median, high = curves = np.where(valid, quantiles[..., level], np.nan)
@@ -167,16 +172,20 @@ def plot(
     bearing: float | None = None,
     depth: float | None = None,
     range: float | None = None,  # noqa: A002
+    environment: int = 0,
     deck: str | os.PathLike[str] | None = None,
 ) -> Figure:
     """Draw a store, or RAM's tl.line or tl.grid, into the picture `output`.
 
     The curve is at `depth` (m), by default the source's, and the PDF at `range` (m) on it. A
-    tl.grid holds no axes: they come from `deck`, or from the deck that lies beside it.
+    tl.grid holds no axes: they come from `deck`, or from the deck that lies beside it. Of a
+    campaign's store, one `environment` is drawn.
     """
     if not isinstance(store, xr.Dataset) and Path(store).is_file():
         return plot_ram_file(Path(store), output, Path(deck) if deck else None)
-    chosen, section = one_section(open_store(store), frequency=frequency, bearing=bearing)
+    chosen, section = one_section(
+        open_fields(store, environment), frequency=frequency, bearing=bearing
+    )
     usual = (
         chosen["tl_line"].attrs["depth"] if "tl_line" in chosen else chosen.attrs["source_depth"]
     )

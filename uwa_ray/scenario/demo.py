@@ -4,8 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from uwa_ray.ocean.profiles import munk
-
 _TEMPLATE = """\
 # A formula-made ocean: Munk's sound channel over a seamount. Edit it, then run
 #   uwa-ray simulate scenario.yaml -o my_run.zarr
@@ -15,8 +13,7 @@ bathymetry:
   range: {ranges}
   depth: {seabed}
 sound_speed:
-  depth: {depths}
-  speed: {speeds}
+  munk: {{axis_depth: 1100, axis_speed: 1485}}
 seabed: {{speed: 1600, density: 1.6, attenuation: 0.5}}
 receivers: {{max_range: 100000, range_step: 200, max_depth: 4200, depth_step: 20}}
 uncertainty:
@@ -31,18 +28,12 @@ def write_demo(folder: Path) -> Path:
     """The demo's scenario in `folder`. One that is already there may be edited, and is kept."""
     path = folder / "scenario.yaml"
     if not path.exists():
-        ranges, depths = np.arange(0, 100_001, 2500), np.r_[0:1500:75, 1500:4201:150]
+        ranges = np.arange(0, 100_001, 2500)
         seabed = (
             4100 - 1500 * np.exp(-(((ranges - 72_000) / 9000) ** 2)) + 60 * np.sin(ranges / 6000)
         )
-        speeds = munk(depths.astype(float), axis_depth=1100, axis_speed=1485)
         folder.mkdir(parents=True, exist_ok=True)
         path.write_text(
-            _TEMPLATE.format(
-                ranges=ranges.tolist(),
-                seabed=seabed.astype(int).tolist(),
-                depths=depths.tolist(),
-                speeds=speeds.round(2).tolist(),
-            )
+            _TEMPLATE.format(ranges=ranges.tolist(), seabed=seabed.astype(int).tolist())
         )
     return path

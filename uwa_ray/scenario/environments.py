@@ -7,7 +7,7 @@ import numpy as np
 
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Bathymetry, Floats, Seabed, Seawater, Sediment, Water, rising
-from uwa_ray.ocean.profiles import extend_down
+from uwa_ray.ocean.profiles import WATER_SPEEDS, extend_down, munk
 from uwa_ray.ocean.transect import Region, Transect
 from uwa_ray.scenario.ocean_parts import (
     AbsorptionSpec,
@@ -105,7 +105,14 @@ def resolve_water(
 ) -> tuple[list[Water], list[str]]:
     """The water on each transect down to its seabed, and notes on what had to be assumed."""
     last, first = float(seabeds[0].range[-1]), transects[0]
-    if spec.file is None:
+    if spec.munk:
+        deepest = 1.1 * max(float(seabed.depth.max()) for seabed in seabeds)
+        depths = np.arange(0, deepest + 25, 25)
+        speeds = munk(depths, spec.munk.axis_depth, spec.munk.axis_speed)
+        if speeds.max() > WATER_SPEEDS[1]:
+            raise InputError(f"munk: these values give {speeds.max():.0f} m/s, which no sea has")
+        waters = [Water(np.zeros(1), depths, speeds[None], Seawater())] * len(transects)
+    elif spec.file is None:
         waters = [_inline_water(spec, last)] * len(transects)
         if len(waters[0].depth) == 1:
             return waters, []

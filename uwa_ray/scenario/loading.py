@@ -155,7 +155,7 @@ def amended(scenario: Scenario, **changes: Any) -> Scenario:
     content = dict(scenario)
     for key, value in changes.items():
         if isinstance(value, dict):
-            content[key] = dict(content[key]) | {
+            content[key] = dict(content[key] or {}) | {
                 name: each for name, each in value.items() if each is not None
             }
         elif value is not None:

@@ -74,6 +74,13 @@ def _rows(value: Any) -> Any:
 WaterName = Literal["temperature", "salinity", "speed", "depth", "pressure", "lat", "lon", "time"]
 
 
+class MunkSpec(Part):
+    axis_depth: f.Thickness = 1300.0
+    """Metres."""
+    axis_speed: f.WaterSpeed = 1500.0
+    """m/s."""
+
+
 class SoundSpeedSpec(Part):
     file: f.Files | None = None
     """Atlases, ocean models or casts. A depth that one lacks comes from a later one."""
@@ -90,12 +97,15 @@ class SoundSpeedSpec(Part):
     """Metres."""
     speed: Annotated[Several[Several[f.WaterSpeed]] | None, BeforeValidator(_rows)] = None
     """m/s at each depth, with one row per range."""
+    munk: MunkSpec | None = None
+    """Munk's formula for a deep sound channel."""
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if len(self.given("file", "speed")) != 1 or (self.file and self.given("range", "depth")):
-            raise ValueError("give a speed, or `depth` and `speed`, or a `file`")
-        if self.speed and self.month:
+        tabled = self.given("range", "depth")
+        if len(self.given("file", "speed", "munk")) != 1 or (tabled and not self.speed):
+            raise ValueError("give a speed, or `depth` and `speed`, or a `file`, or `munk`")
+        if self.month and not self.file:
             raise ValueError("`month` chooses from a file, and there is none")
         if self.speed and len(self.speed) != len(self.range or [0]):
             raise ValueError(

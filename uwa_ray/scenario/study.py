@@ -129,7 +129,7 @@ def _transects(scenario: Scenario) -> tuple[Transects, float | None]:
     return [Transect(*start, bearing) for bearing in spec.bearings or [spec.bearing or 0.0]], None
 
 
-def _ranges(scenario: Scenario, deck: Deck | None, length: float | None) -> Floats:
+def receiver_ranges(scenario: Scenario, deck: Deck | None, length: float | None) -> Floats:
     spec = scenario.receivers
     if deck and not spec.given("ranges", "max_range", "range_step"):
         return deck.ranges
@@ -201,7 +201,7 @@ def resolve(scenario: Scenario) -> Study:
     deck = read_deck(scenario.deck.file, scenario.deck.variant) if scenario.deck else None
     transects, length = _transects(scenario)
     with blaming("receivers"):
-        ranges = _ranges(scenario, deck, length)
+        ranges = receiver_ranges(scenario, deck, length)
     line = (deck.line_ranges, deck.line_depth) if deck and scenario.on_deck_points else None
     environments, notes = _environments(
         scenario, deck, transects, float((line[0] if line else ranges)[-1])

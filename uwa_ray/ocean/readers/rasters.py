@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from uwa_ray.errors import InputError
+from uwa_ray.errors import InputError, require_extra
 from uwa_ray.ocean.readers.lattice import Lattice, projection
 from uwa_ray.ocean.readers.netcdf import attribute, metres_per
 from uwa_ray.ocean.readers.relief import Relief, direction_of, refuse_codes
@@ -18,13 +18,9 @@ _MOST_ASCII_CELLS = 100_000_000
 
 
 def read_geotiff(path: Path, crs: str | None) -> Relief:
-    try:
-        import rioxarray
-    except ImportError:
-        raise InputError(
-            f"reading the GeoTIFF {path.name} needs the geo extra. In uwa-ray's folder, run: pip "
-            "install '.[geo]'"
-        ) from None
+    require_extra("rioxarray", "geo")
+    import rioxarray
+
     try:
         with warnings.catch_warnings(
             action="ignore"

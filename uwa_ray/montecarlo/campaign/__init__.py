@@ -1,0 +1,1 @@
+"""Many environments into one store of nominal fields and TL histograms."""

@@ -1,0 +1,168 @@
+"""From a campaign to its environments, each a scenario of its own."""
+
+import numbers
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from uwa_ray.errors import InputError, blaming
+from uwa_ray.montecarlo.campaign.model import (
+    MOST_REALIZATIONS,
+    SPLITS,
+    Campaign,
+    RegionSpec,
+    Split,
+    SplitSpec,
+)
+from uwa_ray.montecarlo.solving import Ensemble
+from uwa_ray.ocean.transect import Transect
+from uwa_ray.scenario.environments import resolve_bathymetry
+from uwa_ray.scenario.loading import amended, read_yaml, validate
+from uwa_ray.scenario.model import Scenario
+from uwa_ray.scenario.study import receiver_ranges, resolve, resolve_uncertainty
+
+_MOST_TRANSECTS = 3000
+"""Drawn for one environment, before the region's conditions are taken to be impossible."""
+
+
+class Member(NamedTuple):
+    """One environment of a campaign."""
+
+    ensemble: Ensemble
+    split: Split
+    realizations: int
+    seconds: float
+    """Of one solve, roughly."""
+
+
+def _drawn(value: Any, random: np.random.Generator) -> Any:
+    """`value`, with each `uniform`, `log_uniform` and `choice` in it replaced by a draw."""
+    if isinstance(value, list):
+        return [_drawn(each, random) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if len(value) != 1 or not value.keys() & {"uniform", "log_uniform", "choice"}:
+        drawn = {}
+        for key in sorted(value, key=str):  # the order of a file's keys changes nothing
+            with blaming(key):
+                drawn[key] = _drawn(value[key], random)
+        return drawn
+    ((kind, among),) = value.items()
+    if kind == "choice":
+        if not isinstance(among, list) or not among:
+            raise InputError("`choice` needs a list")
+        return _drawn(among[random.integers(len(among))], random)
+    is_pair = isinstance(among, list) and [isinstance(e, numbers.Real) for e in among] == [True] * 2
+    if not is_pair or not (0 if kind == "log_uniform" else -1e30) < among[0] <= among[1] < 1e30:
+        raise InputError(f"`{kind}` needs [low, high]" + " above zero" * (kind == "log_uniform"))
+    if kind == "uniform":
+        return float(f"{random.uniform(*among):.6g}")
+    return float(f"{np.exp(random.uniform(*np.log(among))):.6g}")
+
+
+def _transect(region: RegionSpec, random: np.random.Generator) -> Transect:
+    """It starts anywhere in the region with the same chance per area."""
+    lat = np.degrees(np.arcsin(random.uniform(*np.sin(np.radians(region.lat)))))
+    lon = (region.lon[0] + random.uniform(0, region.width) + 180) % 360 - 180
+    return Transect(round(float(lat), 4), round(lon, 4), round(random.uniform(0, 360), 2))
+
+
+def _objection(scenario: Scenario, region: RegionSpec, transect: Transect, last: float) -> str:
+    """Why a transect does not suit, if it does not."""
+    lats, lons = transect.at(np.linspace(0, last, 9))
+    outside = (lats < region.lat[0]) | (lats > region.lat[1])
+    if (outside | ((lons - region.lon[0]) % 360 > region.width)).any():
+        return "it leaves the region"
+    if scenario.bathymetry is None:
+        return ""
+    try:
+        depth = resolve_bathymetry(scenario.bathymetry, [transect], last)[0].depth
+    except InputError as error:
+        if " at range " not in str(error):  # the file's fault, and not this transect's
+            raise InputError(f"bathymetry: {error}") from None
+        return "the bathymetry has no data there"
+    if depth[0] <= (scenario.source_depth or 0):
+        return "the source is not in the water"
+    if max(depth.min(), 0) < region.min_depth or depth.max() > region.max_depth:
+        return "its water is not between `min_depth` and `max_depth` all the way"
+    return ""
+
+
+def _placed(scenario: Scenario, region: RegionSpec, random: np.random.Generator) -> Scenario:
+    if scenario.transect:
+        raise InputError("give a `region` or a `transect`, and not both")
+    with blaming("receivers"):
+        last, objections = float(receiver_ranges(scenario, None, None)[-1]), Counter[str]()
+    while objections.total() < _MOST_TRANSECTS:
+        transect = _transect(region, random)
+        if not (objection := _objection(scenario, region, transect, last)):
+            start = {"lat": transect.lat, "lon": transect.lon}
+            changes: dict[str, Any] = {"transect": {"start": start, "bearing": transect.bearing}}
+            if region.months:
+                changes["sound_speed"] = {"month": int(random.choice(region.months))}
+            return amended(scenario, **changes)
+        objections[objection] += 1
+    counts = "; ".join(f"for {count}, {why}" for why, count in objections.most_common())
+    raise InputError(f"region: none of {_MOST_TRANSECTS} random transects suits: {counts}")
+
+
+def _dealt(shares: SplitSpec) -> Iterator[Split]:
+    """Each goes to the split that is furthest behind, so more environments move none."""
+    counts = Counter[Split]()
+    while True:
+        split = min(
+            (name for name in SPLITS if getattr(shares, name)),
+            key=lambda name: round(counts[name] / getattr(shares, name), 9),
+        )
+        counts[split] += 1
+        yield split
+
+
+def _keys(campaign: Campaign, entry: dict[str, Any] | Path) -> tuple[dict[str, Any], Path]:
+    """An environment's keys, and the folder from which their paths start."""
+    if isinstance(entry, dict):
+        return campaign.scenario | entry, campaign.folder
+    with blaming(entry.name):
+        return read_yaml(path := campaign.folder / entry.expanduser()), path.parent
+
+
+def _member(campaign: Campaign, index: int, scenario: Scenario, split: Split) -> Member:
+    study = resolve(scenario)
+    if len(study.cases) > 1 or study.bearings or study.complex_pressure:
+        raise InputError(
+            "an environment has one frequency and one bearing, and keeps no complex pressure. To "
+            "vary one, draw it: `frequency: {choice: [50, 100]}`"
+        )
+    count = getattr(campaign.realizations, split, scenario.realizations)
+    if count > MOST_REALIZATIONS:
+        raise InputError(f"realizations: the limit for one environment is {MOST_REALIZATIONS:,}")
+    ensemble = Ensemble(study, resolve_uncertainty(scenario, study), f"environment {index}, ")
+    return Member(ensemble, split, count, study.estimate_seconds()[0])
+
+
+def members(campaign: Campaign) -> Iterator[Member]:
+    """Environment i depends on the campaign's seed and on i, and not on how many there are."""
+    deal, first = _dealt(campaign.split), None
+    for index, entry in enumerate(campaign.environments):
+        with blaming(f"environment {index}"):
+            keys, folder = _keys(campaign, entry)
+            if (split := keys.pop("split", None) or next(deal)) not in SPLITS:
+                raise InputError(f"split: expected one of {', '.join(SPLITS)}, not {split!r}")
+            random = np.random.default_rng([index, campaign.seed])
+            seed = {"seed": int(random.integers(2**62))}
+            scenario = validate(Scenario, seed | _drawn(keys, random), folder)
+            if campaign.region:
+                scenario = _placed(scenario, campaign.region, random)
+            member = _member(campaign, index, scenario, split)
+            study, first = member.ensemble.study, first or member.ensemble.study
+            if not all(
+                map(np.array_equal, (study.ranges, study.depths), (first.ranges, first.depths))
+            ):
+                raise InputError(
+                    "receivers: they differ from those of environment 0. All share one grid, so "
+                    "give `max_range` and `max_depth`"
+                )
+        yield member

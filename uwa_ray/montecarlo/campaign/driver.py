@@ -1,0 +1,53 @@
+"""A campaign to its store, on Ray."""
+
+import os
+from functools import partial
+
+import numpy as np
+import xarray as xr
+
+from uwa_ray.errors import blaming
+from uwa_ray.montecarlo.campaign.drawing import members
+from uwa_ray.montecarlo.campaign.model import Campaign, CampaignLike, load_campaign
+from uwa_ray.montecarlo.campaign.store import CampaignPlan, fitted
+from uwa_ray.montecarlo.chunking import Chunking
+from uwa_ray.montecarlo.filling import fill, refuse_size
+from uwa_ray.montecarlo.progress import progress_bar
+from uwa_ray.montecarlo.reading import open_store
+from uwa_ray.montecarlo.storage.arrays import Skeleton
+from uwa_ray.montecarlo.storage.claim import claimed
+from uwa_ray.montecarlo.storage.place import locate_output
+
+
+def _plan(campaign: Campaign, shown: bool) -> CampaignPlan:
+    drawn = []
+    with progress_bar("Environments", len(campaign.environments), 0, shown) as advance:
+        for member in members(campaign):
+            drawn.append(member)
+            advance(1)
+    typical = float(np.median([member.seconds for member in drawn]))
+    return CampaignPlan(drawn, campaign.bins, Chunking.suiting(drawn[0].ensemble.study, typical, 1))
+
+
+def dataset(
+    campaign: CampaignLike,
+    store: str | os.PathLike[str],
+    *,
+    address: str | None = None,
+    progress: bool = True,
+) -> xr.Dataset:
+    """Solve a campaign's environments into one Zarr store, and return a dataset over that.
+
+    The store is a folder or an `s3://` URL. The same call finishes or mends it, and a campaign
+    with more environments or realizations extends it.
+    """
+    campaign, place = load_campaign(campaign), locate_output(store)
+    with blaming(campaign.origin):
+        plan = _plan(campaign, progress)
+    refuse_size(place, plan.solves, fitted(plan, place).size)
+    with claimed(place) as claim:
+        plan = fitted(plan, place)  # another run may have come and gone since the first look
+        skeleton = Skeleton(claim, plan.specs())
+        lacking = partial(plan.lacking, skeleton.arrays, skeleton.specs)
+        fill(skeleton, plan.attributes(), lacking, plan.solves, address, progress)
+    return open_store(place.url)

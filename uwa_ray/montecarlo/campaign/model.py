@@ -1,0 +1,155 @@
+"""A campaign: a scenario, what changes from one environment to the next, and how many there are."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
+
+import numpy as np
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
+
+from uwa_ray.errors import blaming
+from uwa_ray.ocean.environment import Floats
+from uwa_ray.scenario import fields as f
+from uwa_ray.scenario.fields import Part, Several, shorthand
+from uwa_ray.scenario.loading import read_yaml, validate
+
+Split: TypeAlias = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+MOST_ENVIRONMENTS, MOST_REALIZATIONS, MOST_BINS = 100_000, 65_000, 250
+
+_Pair = Field(min_length=2, max_length=2)
+_Realizations = Annotated[f.Count, Field(ge=1, le=MOST_REALIZATIONS)]
+_Weight = Annotated[float, Field(ge=0, le=1e9)]
+_Loss = Annotated[float, Field(ge=0, le=300)]
+
+
+class RegionSpec(Part):
+    lat: Annotated[list[f.Latitude], _Pair]
+    """Its south and north edges."""
+    lon: Annotated[list[f.Longitude], _Pair]
+    """Its west and east edges. It may cross the date line."""
+    months: Several[Annotated[f.Count, Field(ge=1, le=12)]] | None = None
+    """One is drawn for each environment, as its `sound_speed.month`."""
+    min_depth: f.Depth = 0.0
+    """Metres of water all along a transect. By default it may cross land."""
+    max_depth: f.Depth = 12_000.0
+    """Likewise."""
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.lat[0] >= self.lat[1] or self.lon[0] == self.lon[1]:
+            raise ValueError("give `lat: [south, north]` and `lon: [west, east]`")
+        if self.min_depth >= self.max_depth:
+            raise ValueError("`min_depth` must be less than `max_depth`")
+        return self
+
+    @property
+    def width(self) -> float:
+        """In degrees of longitude."""
+        return (self.lon[1] - self.lon[0]) % 360 or 360.0
+
+
+class SplitSpec(Part):
+    train: _Weight = 0.0
+    validation: _Weight = 0.0
+    test: _Weight = 0.0
+
+    @model_validator(mode="after")
+    def _some(self) -> Self:
+        if not any(getattr(self, name) for name in SPLITS):
+            raise ValueError("give a share to at least one of train, validation and test")
+        return self
+
+
+class RealizationsSpec(Part):
+    train: _Realizations
+    validation: _Realizations
+    test: _Realizations
+
+
+class BinsSpec(Part):
+    low: _Loss = 50.0
+    """dB. The first and the last bin take all that lies beyond them."""
+    high: _Loss = 150.0
+    """dB."""
+    width: Annotated[float, Field(ge=0.1, le=50)] = 1.0
+    """dB."""
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        count = (self.high - self.low) / self.width
+        if abs(count - round(count)) > 1e-6 or not 2 <= round(count) <= MOST_BINS:
+            raise ValueError(f"from `low` to `high` there must be 2 to {MOST_BINS} whole bins")
+        return self
+
+    @property
+    def edges(self) -> Floats:
+        return np.linspace(self.low, self.high, round((self.high - self.low) / self.width) + 1)
+
+
+def _environments(value: Any) -> Any:
+    """A count stands for so many that change nothing."""
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, int) or not 1 <= value <= MOST_ENVIRONMENTS:
+        raise ValueError(f"expected a list, or a count from 1 to {MOST_ENVIRONMENTS:,}")
+    return [{}] * value
+
+
+class Campaign(Part):
+    kind: Literal["tl"] = "tl"
+    """Nominal fields and histograms of TL."""
+    scenario: dict[str, Any] = {}
+    """The keys of a scenario, which the environments share. Any value may be a draw."""
+    region: RegionSpec | None = None
+    """Where transects are drawn."""
+    environments: Annotated[
+        list[dict[str, Any] | Path],
+        BeforeValidator(_environments),
+        Field(min_length=1, max_length=MOST_ENVIRONMENTS),
+    ]
+    """How many to draw; or for each, keys to replace those of `scenario`, or a scenario file."""
+    realizations: Annotated[
+        RealizationsSpec | None, shorthand(lambda count: dict.fromkeys(SPLITS, count))
+    ] = None
+    """Of each environment: one count, or one for each split. By default its scenario's."""
+    split: SplitSpec = SplitSpec(train=9, validation=1, test=2)
+    """The proportions in which environments are dealt out."""
+    bins: BinsSpec = BinsSpec()
+    """Of the histograms."""
+    seed: Annotated[f.Count, Field(ge=0, lt=2**63)] = 0
+    """Environment i depends on this and on i alone."""
+
+    _path: Path = PrivateAttr(Path())
+
+    @model_validator(mode="after")
+    def _own_seeds(self) -> Self:
+        if "seed" in self.scenario:
+            raise ValueError(
+                "scenario.seed: every environment would get the same errors. Give `seed` at the top"
+            )
+        return self
+
+    @property
+    def folder(self) -> Path:
+        """From which relative paths start."""
+        return self._path.parent
+
+    @property
+    def origin(self) -> str:
+        return self._path.name
+
+
+CampaignLike: TypeAlias = Campaign | Mapping[str, Any] | str | os.PathLike[str]
+
+
+def load_campaign(source: CampaignLike) -> Campaign:
+    if isinstance(source, Campaign):
+        return source
+    if isinstance(source, Mapping):
+        return validate(Campaign, source, Path())
+    with blaming((path := Path(source)).name):
+        campaign = validate(Campaign, read_yaml(path), path.parent)
+    campaign._path = path
+    return campaign

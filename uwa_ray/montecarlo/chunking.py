@@ -1,0 +1,30 @@
+"""How work and stores are cut up."""
+
+import math
+from dataclasses import dataclass
+
+from uwa_ray.scenario.study import Study
+
+_CELLS_PER_BLOCK = 12_800
+_SECONDS_PER_BATCH, _BYTES_PER_BATCH = 4.0, 64e6
+
+
+@dataclass(frozen=True)
+class Chunking:
+    """A batch is so many realizations, and a block so many ranges at every depth."""
+
+    batch: int
+    block: int
+
+    @classmethod
+    def suiting(cls, study: Study, seconds_per_solve: float, bytes_per_cell: int) -> "Chunking":
+        field_bytes = len(study.ranges) * len(study.depths) * bytes_per_cell
+        most = min(_SECONDS_PER_BATCH / seconds_per_solve, _BYTES_PER_BATCH / field_bytes)
+        sizes = [size for size in (1, 2, 5, 10, 25, 50, 100) if size * bytes_per_cell <= 100]
+        batch = max(size for size in sizes if size <= max(most, 1))
+        blocks = math.ceil(len(study.ranges) / max(_CELLS_PER_BLOCK // len(study.depths), 1))
+        return cls(batch, math.ceil(len(study.ranges) / blocks))
+
+    def blocks(self, ranges: int) -> list[slice]:
+        firsts = range(0, ranges, self.block)
+        return [slice(first, min(first + self.block, ranges)) for first in firsts]

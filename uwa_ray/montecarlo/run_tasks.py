@@ -1,0 +1,89 @@
+"""What Ray's workers do for a Monte Carlo run."""
+
+from typing import Any
+
+import numpy as np
+
+from uwa_ray.montecarlo.filling import Block, Tasks
+from uwa_ray.montecarlo.layout import place
+from uwa_ray.montecarlo.run_store import TALLIES, RunPlan
+from uwa_ray.montecarlo.solving import Batch, read_back
+from uwa_ray.montecarlo.storage.arrays import SPOOL, Arrays
+from uwa_ray.montecarlo.tally import Tally, pack
+from uwa_ray.ocean.uncertainty import Draw
+from uwa_ray.scenario.study import Case
+
+
+def _spool(case: Case) -> str:
+    return f"{SPOOL}/{case.transect}-{case.frequency}"
+
+
+class RunTasks(Tasks):
+    def __init__(self, plan: RunPlan, arrays: Arrays) -> None:
+        self.ensemble, self.study, self.arrays = plan.ensemble, plan.ensemble.study, arrays
+        self.batch, self.blocks = plan.chunking.batch, plan.chunking.blocks(len(self.study.ranges))
+        self.spooled_bytes = 2 * plan.cells // len(self.study.cases) * plan.statistics_only
+
+    def _fields(self, case: Case) -> Any:
+        """Packed TL: the store's own, or a spool that is emptied once it has been counted."""
+        return self.arrays.open(SPOOL, _spool(case)) if self.spooled_bytes else self.arrays["tl"]
+
+    def solve_nominal(self, case: Case) -> float:
+        return self.ensemble.write_nominal(self.arrays, case, place(self.study, case))
+
+    def _write_draws(self, batch: Batch, draws: list[Draw]) -> None:
+        rows, study, arrays = slice(batch.first, batch.stop), self.study, self.arrays
+        if batch.case.frequency == 0:
+            depths = [draw.environment.bathymetry.at(study.ranges) for draw in draws]
+            arrays["drawn_water_depth"][(rows, *place(study, batch.case)[:-1])] = np.array(depths)
+        if batch.case == (0, 0):
+            tops = [draw.environment.seabed.sections[0] for draw in draws]
+            for name in ("speed", "density", "attenuation"):
+                arrays[f"seabed_{name}"][rows] = np.array([getattr(top, name)[0] for top in tops])
+            if self.ensemble.uncertainty.sound_speed:
+                coefficients = np.array([draw.coefficients for draw in draws])
+                arrays["sound_speed_coefficient"][rows] = coefficients
+
+    def solve_batch(self, batch: Batch) -> float:
+        study, where = self.study, place(self.study, batch.case)
+        shape = (batch.stop - batch.first, len(study.ranges), len(study.depths))
+        packed, draws, seconds = np.empty(shape, np.uint16), [], 0.0
+        pressure = np.empty(shape, np.complex64) if study.complex_pressure else None
+        for row, solved in enumerate(self.ensemble.realize(self.arrays, batch, where, pressure)):
+            pack(solved.tl, packed[row])
+            draws.append(solved.draw)
+            seconds += solved.seconds
+        rows = (slice(batch.first, batch.stop), *where)
+        self._fields(batch.case)[rows] = packed
+        if pressure is not None:
+            self.arrays["pressure"][rows] = pressure
+        self._write_draws(batch, draws)
+        self.arrays["completed"][rows] = True
+        return seconds
+
+    def count_block(self, block: Block) -> list[int]:
+        """It also writes the block's statistics, if these realizations are the last."""
+        rows, fields, lost = self.blocks[block.number], self._fields(block.case), list[int]()
+        where, shape = (*place(self.study, block.case), rows), (rows.stop - rows.start, -1)
+        cells, slot = shape[0] * len(self.study.depths), (*block.case, block.number)
+        tally, group = Tally.empty(cells), np.empty(0, np.uint16)
+        if self.spooled_bytes:
+            tally = Tally.from_words(np.asarray(self.arrays[TALLIES][slot]), cells)
+        for group in read_back(fields, where, tally.realizations, block.stop, lost):
+            tally.add(group)
+        if lost:
+            return lost
+        if self.spooled_bytes and len(group):
+            self.arrays[TALLIES][(*slot, slice(Tally.words(cells)))] = tally.as_words()
+        if block.final:
+            whole = len(group) == block.stop
+            again = group if whole else read_back(fields, where, 0, block.stop, lost)
+            for name, values in tally.statistics(None if self.spooled_bytes else again).items():
+                if name.startswith("tl_quantile"):
+                    self.arrays[name][(slice(None), *where)] = values.reshape(len(values), *shape)
+                else:
+                    self.arrays[name][where] = values.reshape(*shape, *values.shape[1:])
+        return lost
+
+    def empty_spool(self, counted: Batch) -> None:
+        self.arrays.claim.place.delete_under(_spool(counted.case))

@@ -1,0 +1,119 @@
+"""A worker's side of one scenario: its nominal field, its realizations, and reading them back."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uwa_ray.errors import RunError
+from uwa_ray.montecarlo.nominal import nominal
+from uwa_ray.montecarlo.storage.arrays import Arrays
+from uwa_ray.ocean.uncertainty import Draw, Uncertainty
+from uwa_ray.pe.problem import Decibels, Pressure
+from uwa_ray.pe.solvers import solve
+from uwa_ray.scenario.study import Case, Study
+
+NOMINAL = ("tl_nominal", "valid", "dz", "dr", "grid_error_db", "grid_error_p95_db", "shortfall")
+
+_GROUP = 1000
+"""How many realizations of a block are read and counted at once."""
+
+
+class Batch(NamedTuple):
+    """Realizations first..stop-1 of a case."""
+
+    case: Case
+    first: int
+    stop: int
+
+
+class Solved(NamedTuple):
+    draw: Draw
+    tl: Decibels
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """A study and what is uncertain in it. `where` is a case's index in the store's arrays."""
+
+    study: Study
+    uncertainty: Uncertainty
+    name: str = ""
+    """For messages, if it is one of many."""
+
+    def load_solver(self) -> None:
+        problem = self.study.problem(Case(0, 0))
+        problem = replace(problem, ranges=np.array([problem.wavelength]), tones=(1.0,))
+        solve(self.study.solver, problem, self.study.solver.first_grid(problem))
+
+    def write_nominal(self, arrays: Arrays, case: Case, where: tuple[int, ...]) -> float:
+        """Returns the seconds in the solver, without those that it took to load."""
+        self.load_solver()
+        start = time.perf_counter()
+        values, shortfall = nominal(self.study, case)
+        seconds = time.perf_counter() - start
+        values |= {"tl_nominal": values["tl"], "shortfall": shortfall}
+        for name in NOMINAL:
+            arrays[name][where] = values[name]
+        return seconds
+
+    def realize(
+        self, arrays: Arrays, batch: Batch, where: tuple[int, ...], pressure: Pressure | None = None
+    ) -> Iterator[Solved]:
+        """Draw and solve on the nominal grid. `pressure` is filled, if it is given."""
+        study, case = self.study, batch.case
+        dz, dr = (float(np.asarray(arrays[name][where])) for name in ("dz", "dr"))
+        if not dz * dr > 0:
+            raise RunError(f"the grid has gone missing from {arrays.claim.place}")
+        grid, ocean = study.grid(study.problem(case), dz, dr), study.environments[case.transect]
+        for row, realization in enumerate(range(batch.first, batch.stop)):
+            draw = self.uncertainty.draw(ocean, study.source_depth, study.seed, realization)
+            problem, start = study.problem(case, draw.environment), time.perf_counter()
+            try:
+                tl = solve(study.solver, problem, grid, None if pressure is None else pressure[row])
+            except Exception as error:
+                raise RunError(self._failure(case, realization, draw, error)) from error
+            yield Solved(draw, tl, time.perf_counter() - start)
+
+    def _failure(self, case: Case, realization: int, draw: Draw, error: Exception) -> str:
+        study, ocean = self.study, draw.environment
+        top, depth = ocean.seabed.sections[0], ocean.bathymetry.depth
+        bearing = f" on bearing {study.bearings[case.transect]:g}°" if study.bearings else ""
+        return (
+            f"{self.name}realization {realization} of seed {study.seed}, at "
+            f"{study.frequencies[case.frequency]:g} Hz{bearing}, failed: {error}. Its water is "
+            f"{depth.min():.1f} to {depth.max():.1f} m deep, its seabed has {top.speed[0]:.1f} "
+            f"m/s, {top.density[0]:.2f} g/cm³ and {top.attenuation[0]:.2f} dB per wavelength, and "
+            f"its sound-speed coefficients are {draw.coefficients.round(2).tolist()}"
+        )
+
+
+def _read(
+    fields: Any, where: tuple[Any, ...], start: int, stop: int, lost: list[int]
+) -> list[NDArray[Any]]:
+    with suppress(RuntimeError, ValueError):  # the checksum
+        if (tl := np.asarray(fields[(slice(start, stop), *where)])).max() < fields.fill_value:
+            return [tl.reshape(len(tl), -1)]
+    size = fields.chunks[0]
+    firsts = range(start - start % size, stop, size)
+    if len(firsts) == 1:
+        lost.append(firsts[0])
+        return []
+    return [
+        tl
+        for first in firsts
+        for tl in _read(fields, where, max(first, start), min(first + size, stop), lost)
+    ]
+
+
+def read_back(
+    fields: Any, where: tuple[Any, ...], start: int, stop: int, lost: list[int]
+) -> Iterator[NDArray[Any]]:
+    """Groups by (realization, cell). An unreadable batch's first realization goes to `lost`."""
+    for first in range(start, stop, _GROUP):
+        yield from _read(fields, where, first, min(first + _GROUP, stop), lost)
