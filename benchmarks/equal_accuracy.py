@@ -99,6 +99,7 @@ def compare(name, scenario, tolerance, binary, axes):
         label="Fortran RAM" if binary else "pyram",
     )
     axes.set(title=name, xlabel="Time (s)", ylabel="Median error (dB)")
+    axes.label_outer()
     axes.grid(color="#e4e4e4")
 
 
@@ -128,7 +129,9 @@ def main():
         "\n| Case | uwa-ray | Peer | Its dz, dr (m) | Ratio |\n|---|---|---|---|---|",
     )
     figure = Figure((10, 5.6), dpi=110, layout="constrained")
-    for problem, axes in zip(problems, figure.subplots(2, 3).flat, strict=False):
+    for problem, axes in zip(
+        problems, figure.subplots(2, 3, sharex=True, sharey=True).flat, strict=False
+    ):
         compare(*problem, arguments.ram, axes)
     figure.axes[0].legend()
     if arguments.plot:

@@ -142,6 +142,16 @@ def _flows(lacks: list[Lack], meter: _Meter) -> Iterator[Flow]:
             yield load(shared)
 
 
+def complete(lacks: list[Lack], solves: int, shown: bool) -> float:
+    """Do what is lacking of so many `solves`. Returns the seconds in the solver."""
+    done = solves - sum(batch.stop - batch.first for lack in lacks for batch in lack.batches)
+    if done:
+        log.info("Resuming: %d of %d solves are already in the store", done, solves)
+    with progress_bar("Solves", solves, done, shown) as advance:
+        run_flows(_flows(lacks, meter := _Meter(advance)))
+    return meter.seconds
+
+
 def refuse_size(place: Place, solves: int, needed: float, advice: str = "") -> None:
     """Raise unless a store of `needed` bytes would fit."""
     needed -= sum(place.sizes().values()) if needed > place.free_bytes() else 0
@@ -171,20 +181,11 @@ def fill(
         if found.torn:
             log.warning("%d chunks are damaged, such as %s", len(found.torn), found.torn[0])
         lacks = lacking(found)
-        left = sum(batch.stop - batch.first for lack in lacks for batch in lack.batches)
         if lacks:
-            if left < solves:
-                log.info(
-                    "Resuming: %d of %d solves are already in the store", solves - left, solves
-                )
             skeleton.write(attributes | {"complete": False})
-            with progress_bar("Solves", solves, solves - left, shown) as advance:
-                run_flows(_flows(lacks, meter := _Meter(advance)))
-            log.info(
-                "Finished in %.1f s, with %.1f core-seconds in the solver",
-                time.perf_counter() - began,
-                meter.seconds,
-            )
+            seconds = complete(lacks, solves, shown)
+            elapsed = time.perf_counter() - began
+            log.info("Finished in %.1f s, with %.1f core-seconds in the solver", elapsed, seconds)
         else:
             log.info("The store is already finished, and every chunk is sound")
     place.delete_under(SPOOL)

@@ -196,7 +196,7 @@ def _tones(band: BandSpec | None) -> tuple[float, ...]:
     return tuple(((edges[1:] + edges[:-1]) / 2).tolist())
 
 
-def resolve(scenario: Scenario) -> Study:
+def resolve(scenario: Scenario, warn: bool = True) -> Study:
     """Read a scenario's files, and refuse what cannot be solved."""
     deck = read_deck(scenario.deck.file, scenario.deck.variant) if scenario.deck else None
     transects, length = _transects(scenario)
@@ -215,7 +215,7 @@ def resolve(scenario: Scenario) -> Study:
                 f"{len(ranges)} ranges by {len(depths)} depths is over the limit of "
                 f"{MOST_CELLS // 10**6} million cells. Lengthen the steps"
             )
-    for note in notes:
+    for note in notes if warn else []:
         log.warning(note)
     return Study(
         environments,

@@ -130,7 +130,7 @@ def _keys(campaign: Campaign, entry: dict[str, Any] | Path) -> tuple[dict[str, A
 
 
 def _member(campaign: Campaign, index: int, scenario: Scenario, split: Split) -> Member:
-    study = resolve(scenario)
+    study = resolve(scenario, warn=False)
     if len(study.cases) > 1 or study.bearings or study.complex_pressure:
         raise InputError(
             "an environment has one frequency and one bearing, and keeps no complex pressure. To "

@@ -1,9 +1,9 @@
 """A campaign to its store, on Ray."""
 
+import logging
 import os
 from functools import partial
 
-import numpy as np
 import xarray as xr
 
 from uwa_ray.errors import blaming
@@ -18,15 +18,23 @@ from uwa_ray.montecarlo.storage.arrays import Skeleton
 from uwa_ray.montecarlo.storage.claim import claimed
 from uwa_ray.montecarlo.storage.place import locate_output
 
+log = logging.getLogger(__name__)
 
-def _plan(campaign: Campaign, shown: bool) -> CampaignPlan:
+
+def plan_campaign(campaign: Campaign, shown: bool) -> CampaignPlan:
     drawn = []
     with progress_bar("Environments", len(campaign.environments), 0, shown) as advance:
         for member in members(campaign):
             drawn.append(member)
             advance(1)
-    typical = float(np.median([member.seconds for member in drawn]))
-    return CampaignPlan(drawn, campaign.bins, Chunking.suiting(drawn[0].ensemble.study, typical, 1))
+    if notes := [note for member in drawn for note in member.ensemble.study.notes]:
+        log.warning(
+            "The store's `notes` list %d assumptions. The first is %s", len(notes), notes[0]
+        )
+    first = drawn[0]  # alone, so that a longer campaign is cut up in the same way
+    return CampaignPlan(
+        drawn, campaign.bins, Chunking.suiting(first.ensemble.study, first.seconds, 1)
+    )
 
 
 def dataset(
@@ -43,7 +51,7 @@ def dataset(
     """
     campaign, place = load_campaign(campaign), locate_output(store)
     with blaming(campaign.origin):
-        plan = _plan(campaign, progress)
+        plan = plan_campaign(campaign, progress)
     refuse_size(place, plan.solves, fitted(plan, place).size)
     with claimed(place) as claim:
         plan = fitted(plan, place)  # another run may have come and gone since the first look

@@ -15,6 +15,7 @@ from uwa_ray.montecarlo.storage.claim import Claim
 from uwa_ray.montecarlo.storage.place import ATTRIBUTES, METADATA
 
 CODEC = numcodecs.Zstd(level=1, checksum=True)
+_SPOOL_CODEC = numcodecs.Zstd(level=-5, checksum=True)  # short-lived, so speed counts for more
 SPOOL = "spool"
 """The folder of fields that wait to be counted."""
 
@@ -43,7 +44,7 @@ class ArraySpec:
             chunks=self.chunks,
             dtype=self.dtype,
             fill_value=self.fill,
-            compressors=CODEC,
+            compressors=_SPOOL_CODEC if name == SPOOL else CODEC,
             attributes={**self.attributes, "_ARRAY_DIMENSIONS": list(self.sizes)},
             config={"write_empty_chunks": True},
         )

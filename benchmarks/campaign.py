@@ -1,0 +1,114 @@
+"""The SICNet benchmark's campaign, and Ray's cost: `python -m benchmarks.campaign [STORE]`.
+
+It takes about twelve minutes on two cores. The campaign's store is kept if it is named.
+"""
+
+import multiprocessing
+import re
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import psutil
+import yaml
+
+import uwa_ray
+from benchmarks.cases import data_folder, processor
+from benchmarks.monte_carlo import watch
+from uwa_ray.montecarlo import filling
+from uwa_ray.montecarlo.campaign.driver import plan_campaign
+from uwa_ray.montecarlo.campaign.model import load_campaign
+from uwa_ray.montecarlo.scheduling import Step, run_flows, share
+from uwa_ray.montecarlo.storage.arrays import Skeleton
+from uwa_ray.montecarlo.storage.claim import claimed
+from uwa_ray.montecarlo.storage.place import locate
+from uwa_ray.montecarlo.storage.survey import Survey
+
+CORES = psutil.cpu_count()
+
+
+def campaign_file(folder, **changes):
+    job = yaml.safe_load((Path(__file__).parent.parent / "jobs/sicnet_benchmark.yaml").read_text())
+    (path := folder / "campaign.yaml").write_text(yaml.safe_dump(job | changes))
+    return path
+
+
+def whole(folder, environments, store):
+    elapsed, peak, log = watch(
+        "dataset", campaign_file(folder, environments=environments), "-o", store
+    )
+    solving = float(re.search(r"with (\S+) core-seconds", log)[1]) / CORES
+    print(
+        f"{environments} environments x 1000 realizations: {elapsed:.0f} s, "
+        f"{solving / elapsed:.0%} of it in the solver, largest process {peak / 1e6:.0f} MB"
+    )
+
+
+def _bare(lack, store=True):
+    """An environment's work with no Ray; or only its solves, with nothing counted or stored."""
+    tasks = lack.tasks
+    tasks.solve_nominal(lack.case)
+    for batch in lack.batches:
+        if store:
+            tasks.solve_batch(batch)
+        else:
+            sum(1 for _ in tasks.ensemble.realize(tasks.arrays, batch, (tasks.index,)))
+    for number in range(len(tasks.blocks) * store):
+        tasks.count_block(filling.Block(lack.case, number, lack.realizations, True))
+
+
+def _timed(folder, name, plan, work):
+    with claimed(locate(folder / name)) as claim:
+        skeleton = Skeleton(claim, plan.specs())
+        lacks = plan.lacking(skeleton.arrays, skeleton.specs, Survey({}, []))
+        start = time.perf_counter()
+        work(lacks)
+        return time.perf_counter() - start, lacks
+
+
+def overhead(folder):
+    """On one environment per core, twice over, so that bare processes are evenly loaded."""
+    plan = plan_campaign(load_campaign(campaign_file(folder, environments=1)), shown=False)
+    plan = type(plan)(plan.members * 2 * CORES, plan.bins, plan.chunking)
+    with multiprocessing.get_context("spawn").Pool(CORES) as pool:
+        bare, solves = (
+            [
+                _timed(
+                    folder, f"{store}{turn}", plan, partial(pool.map, partial(_bare, store=store))
+                )
+                for turn in range(2)
+            ][1][0]
+            for store in (True, False)
+        )
+    with uwa_ray.connect():
+        on_ray = partial(filling.complete, solves=plan.solves, shown=False)
+        seconds, lacks = [_timed(folder, f"ray{turn}", plan, on_ray) for turn in range(2)][1]
+        print(
+            f"{CORES} warm workers: {bare / seconds:.0%} of the throughput of {CORES} bare "
+            f"processes, and {solves / seconds:.0%} of ones that only solve"
+        )
+        count, shared = 20_000, share(lacks[0].tasks)
+
+        def flow():
+            yield Step(lambda *_: 0.0, shared, lacks[0].batches[:1] * count)
+
+        start = time.process_time()
+        run_flows([flow()])
+        cost = (time.process_time() - start) / count
+    task = seconds * CORES / sum(len(each.batches) + len(each.tasks.blocks) + 2 for each in lacks)
+    print(
+        f"the driver's threads spend {cost * 1e3:.2f} ms on a task, and a task lasts {task:.2f} s: "
+        f"one core of the driver feeds {task / cost:,.0f} cores"
+    )
+
+
+if __name__ == "__main__":
+    print(f"{processor()}, {CORES} cores")
+    with tempfile.TemporaryDirectory() as name:
+        for path in (data_folder() / "ocean").iterdir():
+            Path(name, path.name).symlink_to(path)
+        overhead(Path(name))
+        whole(Path(name), 12, f"{name}/short.zarr")
+        whole(Path(name), 120, sys.argv[1] if sys.argv[1:] else f"{name}/whole.zarr")
