@@ -36,6 +36,7 @@ def campaign_file(folder, **changes):
 
 
 def whole(folder, environments, store):
+    """Returns the core-seconds of one environment."""
     elapsed, peak, log = watch(
         "dataset", campaign_file(folder, environments=environments), "-o", store
     )
@@ -44,6 +45,7 @@ def whole(folder, environments, store):
         f"{environments} environments x 1000 realizations: {elapsed:.0f} s, "
         f"{solving / elapsed:.0%} of it in the solver, largest process {peak / 1e6:.0f} MB"
     )
+    return elapsed * CORES / environments
 
 
 def _bare(lack, store=True):
@@ -69,7 +71,10 @@ def _timed(folder, name, plan, work):
 
 
 def overhead(folder):
-    """On one environment per core, twice over, so that bare processes are evenly loaded."""
+    """Returns the driver's seconds for one environment's tasks.
+
+    One environment is done twice per core, so that bare processes are evenly loaded.
+    """
     plan = plan_campaign(load_campaign(campaign_file(folder, environments=1)), shown=False)
     plan = type(plan)(plan.members * 2 * CORES, plan.bins, plan.chunking)
     with multiprocessing.get_context("spawn").Pool(CORES) as pool:
@@ -97,11 +102,9 @@ def overhead(folder):
         start = time.process_time()
         run_flows([flow()])
         cost = (time.process_time() - start) / count
-    task = seconds * CORES / sum(len(each.batches) + len(each.tasks.blocks) + 2 for each in lacks)
-    print(
-        f"the driver's threads spend {cost * 1e3:.2f} ms on a task, and a task lasts {task:.2f} s: "
-        f"one core of the driver feeds {task / cost:,.0f} cores"
-    )
+    tasks = len(lacks[0].batches) + 3  # to choose the grid, to count, and to empty the spool
+    print(f"the driver's threads spend {cost * 1e3:.2f} ms on a task; an environment has {tasks}")
+    return cost * tasks
 
 
 if __name__ == "__main__":
@@ -109,6 +112,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         for path in (data_folder() / "ocean").iterdir():
             Path(name, path.name).symlink_to(path)
-        overhead(Path(name))
+        driver = overhead(Path(name))
         whole(Path(name), 12, f"{name}/short.zarr")
-        whole(Path(name), 120, sys.argv[1] if sys.argv[1:] else f"{name}/whole.zarr")
+        workers = whole(Path(name), 120, sys.argv[1] if sys.argv[1:] else f"{name}/whole.zarr")
+        print(f"one core of the driver feeds {workers / driver:,.0f} cores")

@@ -6,8 +6,10 @@ import secrets
 import socket
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -104,10 +106,16 @@ def _joined(address: str) -> Iterator[None]:
         ray.shutdown()  # of a driver that joined, this only disconnects
 
 
-def cores() -> int:
+@lru_cache(maxsize=1)
+def _cores(second: int) -> int:
     import ray
 
     return int(ray.cluster_resources().get("CPU", 0))
+
+
+def cores() -> int:
+    """Of the whole cluster, which is asked at most once a second."""
+    return _cores(int(time.monotonic()))
 
 
 @contextmanager
@@ -117,6 +125,7 @@ def connect(address: str | None = None) -> Iterator[None]:
     That is the first of: a Ray that this process has initialised, `address`, `RAY_ADDRESS`, and a
     private Ray on this machine, which ends with the block.
     """
+    _cores.cache_clear()
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         log.info("Running on the Ray that this process has initialised, with %d cores", cores())
         yield

@@ -17,11 +17,13 @@ class Chunking:
     block: int
 
     @classmethod
-    def suiting(cls, study: Study, seconds_per_solve: float, bytes_per_cell: int) -> "Chunking":
+    def suiting(
+        cls, study: Study, seconds_per_solve: float, bytes_per_cell: int, longest: int
+    ) -> "Chunking":
         field_bytes = len(study.ranges) * len(study.depths) * bytes_per_cell
         most = min(_SECONDS_PER_BATCH / seconds_per_solve, _BYTES_PER_BATCH / field_bytes)
-        sizes = [size for size in (1, 2, 5, 10, 25, 50, 100) if size * bytes_per_cell <= 100]
-        batch = max(size for size in sizes if size <= max(most, 1))
+        most = min(max(most, 1), longest)
+        batch = max(size for size in (1, 2, 5, 10, 25, 50, 100, 250) if size <= most)
         blocks = math.ceil(len(study.ranges) / max(_CELLS_PER_BLOCK // len(study.depths), 1))
         return cls(batch, math.ceil(len(study.ranges) / blocks))
 

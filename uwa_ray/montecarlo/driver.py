@@ -38,7 +38,7 @@ def _plan(scenario: Scenario, count: int, statistics_only: bool) -> RunPlan:
         log.warning(
             "Nothing in the scenario is uncertain, so every realization is the nominal field"
         )
-    chunking = Chunking.suiting(study, seconds, 10 if study.complex_pressure else 2)
+    chunking = Chunking.suiting(study, seconds, *((10, 10) if study.complex_pressure else (2, 50)))
     return RunPlan(Ensemble(study, uncertainty), chunking, count, statistics_only)
 
 

@@ -63,6 +63,9 @@ class Tasks(ABC):
     def count_block(self, block: Block) -> list[int]:
         """Returns the first realization of each batch that it needs and cannot read."""
 
+    def count_blocks(self, blocks: list[Block]) -> set[int]:
+        return {first for block in blocks for first in self.count_block(block)}
+
     @abstractmethod
     def empty_spool(self, counted: Batch) -> None: ...
 
@@ -99,7 +102,8 @@ def round_size(field_bytes: float, batch: int, cores: int) -> int:
     return max(math.floor(_BYTES_PER_ROUND / (field_bytes * batch)), 2 * cores)
 
 
-def _complete(lack: Lack, shared: Any, meter: _Meter) -> Flow:
+def _complete(lack: Lack, shared: Any, meter: _Meter, later: int) -> Flow:
+    """The fewer cases come `later` to keep the cores busy, the more tasks share the counting."""
     tasks, case, pending = lack.tasks, lack.case, lack.batches
 
     def step(method: Callable[..., Any], arguments: list[Any], heard: Any = None) -> Step:
@@ -114,9 +118,11 @@ def _complete(lack: Lack, shared: Any, meter: _Meter) -> Flow:
         batches, pending = pending[:size], pending[size:]
         stop, final = pending[0].first if pending else lack.realizations, not pending
         blocks = [Block(case, number, stop, final) for number in range(len(tasks.blocks))]
+        ways = min(math.ceil(4 * max(cluster.cores(), 1) / (later + 1)), len(blocks))
+        shares = [blocks[way::ways] for way in range(ways)]
         yield step(tasks.solve_batch, batches, meter.add)
         for attempt in range(3):
-            if not (lost := set().union(*(yield step(tasks.count_block, blocks)))):
+            if not (lost := set().union(*(yield step(tasks.count_blocks, shares)))):
                 break
             if attempt == 2:
                 raise RunError(f"chunks of {tasks.arrays.claim.place} keep going missing")
@@ -134,10 +140,10 @@ def _flows(lacks: list[Lack], meter: _Meter) -> Iterator[Flow]:
         )
 
     tasks = shared = None
-    for lack in lacks:
+    for index, lack in enumerate(lacks, 1):
         if lack.tasks is not tasks:
             tasks, shared = lack.tasks, share(lack.tasks)
-        yield _complete(lack, shared, meter)
+        yield _complete(lack, shared, meter, len(lacks) - index)
         if lack is lacks[-1] and lack.nominal and len(lacks) < cluster.cores():
             yield load(shared)
 

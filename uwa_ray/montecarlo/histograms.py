@@ -31,7 +31,7 @@ def one_environment(campaign: xr.Dataset, index: int) -> xr.Dataset:
     """An environment of a campaign's store, laid out like a run that kept only statistics."""
     if not 0 <= index < (count := campaign.sizes["environment"]):
         raise InputError(f"--environment: the store has environments 0 to {count - 1}")
-    one = campaign.isel(environment=index, drop=True).load()
+    one = campaign.drop_vars("tl_sample").isel(environment=index, drop=True).load()
     edges, realizations = bin_edges(one["tl_bin"].values), int(one["realizations"])
     shares, section = one["tl_histogram"].values / realizations, ("range", "depth")
     fields = one[["tl_nominal", "valid"]].assign(

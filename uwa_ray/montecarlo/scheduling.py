@@ -2,7 +2,6 @@
 
 import heapq
 import queue
-import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -83,12 +82,9 @@ def run_flows(flows: Iterable[Flow]) -> None:
     running: dict[Any, tuple[Any, _Stage, Any]] = {}
     # Unlike ray.wait, a queue costs the same for each task however many are in flight.
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    counted = float("-inf")
     try:
         while True:
-            if time.monotonic() > counted + 1:
-                window = _TASKS_PER_CORE * cluster.cores() + _TASKS_BEYOND
-                counted = time.monotonic()
+            window = _TASKS_PER_CORE * cluster.cores() + _TASKS_BEYOND
             while len(running) < window:
                 while not ready and (opened := next(unopened, None)):
                     _advance(*opened, None, ready)

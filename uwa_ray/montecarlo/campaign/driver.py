@@ -32,9 +32,8 @@ def plan_campaign(campaign: Campaign, shown: bool) -> CampaignPlan:
             "The store's `notes` list %d assumptions. The first is %s", len(notes), notes[0]
         )
     first = drawn[0]  # alone, so that a longer campaign is cut up in the same way
-    return CampaignPlan(
-        drawn, campaign.bins, Chunking.suiting(first.ensemble.study, first.seconds, 1)
-    )
+    chunking = Chunking.suiting(first.ensemble.study, first.seconds, bytes_per_cell=1, longest=250)
+    return CampaignPlan(drawn, campaign.bins, chunking)
 
 
 def dataset(

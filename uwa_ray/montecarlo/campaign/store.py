@@ -11,14 +11,16 @@ from uwa_ray.errors import InputError
 from uwa_ray.montecarlo import layout
 from uwa_ray.montecarlo.campaign.drawing import Member
 from uwa_ray.montecarlo.campaign.model import BinsSpec
-from uwa_ray.montecarlo.campaign.tasks import CASE, EnvironmentTasks, spool_of
+from uwa_ray.montecarlo.campaign.tasks import CASE, SAMPLES, EnvironmentTasks, spool_of
 from uwa_ray.montecarlo.chunking import Chunking
+from uwa_ray.montecarlo.conditions import CONDITIONS, conditions
 from uwa_ray.montecarlo.filling import Lack
 from uwa_ray.montecarlo.layout import Variable
 from uwa_ray.montecarlo.solving import NOMINAL, Batch
 from uwa_ray.montecarlo.storage.arrays import SPOOL, Arrays, ArraySpec, missing_value
 from uwa_ray.montecarlo.storage.place import Place
 from uwa_ray.montecarlo.storage.survey import Survey
+from uwa_ray.montecarlo.tally import STEPS_PER_DB
 
 _EACH = ("environment",)
 
@@ -37,7 +39,6 @@ VARIABLES = {
     "split": Variable(_EACH, "1", "train, validation or test", "U10"),
     "scenario": Variable(_EACH, "1", "the scenario, as JSON", "T"),
     "scenario_id": Variable(_EACH, "1", "digest of the scenario's values and files", "U64"),
-    "source_depth": Variable(_EACH, "m", "source depth", "f8"),
     "lat": Variable(_EACH, "degrees_north", "latitude of the source", "f8"),
     "lon": Variable(_EACH, "degrees_east", "longitude of the source", "f8"),
     "month": Variable(_EACH, "1", "month of the sound speed", "f8"),
@@ -45,7 +46,15 @@ VARIABLES = {
     "tl_histogram": Variable(
         (*_EACH, "range", "depth", "tl_bin"), "1", "realizations whose TL is in the bin", "<u2"
     ),
-} | {name: _by_environment(name) for name in ("frequency", "bearing", "water_depth", *NOMINAL)}
+    "sample": Variable(("sample",), "1", "sample", "i8"),
+    "tl_sample": Variable(
+        (*_EACH, "sample", "range", "depth"), "dB", "a realization that is not counted", "<u2"
+    ),
+    **{name: _by_environment(name) for name in ("bearing", "water_depth", *NOMINAL)},
+    **{
+        name: Variable(_EACH, units, meaning, "f8") for name, (units, meaning) in CONDITIONS.items()
+    },
+}
 
 
 def _described(member: Member) -> dict[str, Any]:
@@ -55,8 +64,7 @@ def _described(member: Member) -> dict[str, Any]:
         "split": member.split,
         "scenario": json.dumps(scenario),
         "scenario_id": study.attributes["scenario_id"],
-        "frequency": study.frequencies[0],
-        "source_depth": study.source_depth,
+        **conditions(member.ensemble, CASE),
         "water_depth": layout.water_depth(study),
         "month": scenario.get("sound_speed", {}).get("month", np.nan),
     } | {name: getattr(study.transects[0], name, np.nan) for name in ("lat", "lon", "bearing")}
@@ -82,7 +90,7 @@ class CampaignPlan:
         """About the most bytes that the store needs."""
         study = self.members[0].ensemble.study
         cells = len(study.ranges) * len(study.depths)
-        kept = sum(5 + min(3 * member.realizations, 60) for member in self.members)
+        kept = sum(5 + 2 * SAMPLES + min(3 * member.realizations, 60) for member in self.members)
         return cells * (kept + min(self.solves, 50 * self.chunking.batch))
 
     def attributes(self) -> dict[str, Any]:
@@ -106,6 +114,7 @@ class CampaignPlan:
         rows = [_described(member) for member in self.members]
         known = {name: np.array([row[name] for row in rows]) for name in rows[0]} | {
             "environment": np.arange(len(rows)),
+            "sample": np.arange(SAMPLES),
             "range": study.ranges,
             "depth": study.depths,
             "tl_bin": (edges[1:] + edges[:-1]) / 2,
@@ -120,7 +129,11 @@ class CampaignPlan:
                     sizes, dtype, {"environment": 1000}, None, described, values
                 )
             else:
-                pieces = {"environment": 1} | (blocked if name == "tl_histogram" else {})
+                pieces = {"environment": 1} | (
+                    blocked if name in ("tl_histogram", "tl_sample") else {}
+                )
+                if name == "tl_sample":
+                    described["scale_factor"] = 1 / STEPS_PER_DB
                 specs[name] = ArraySpec(sizes, dtype, pieces, missing_value(dtype), described)
         most = max(member.realizations for member in self.members)
         sizes = {"realization": most, "range": len(study.ranges), "depth": len(study.depths)}
@@ -131,7 +144,7 @@ class CampaignPlan:
         def held(names: tuple[str, ...]) -> Any:
             return np.all([found.held(name, specs[name], _EACH) for name in names], axis=0)
 
-        size, chosen, lacks = self.chunking.batch, held(NOMINAL), []
+        size, chosen, lacks = self.chunking.batch, held((*NOMINAL, "tl_sample")), []
         counted = np.where(held(("tl_histogram", "realizations")), arrays["realizations"][...], 0)
         for index, (member, done) in enumerate(zip(self.members, counted.tolist(), strict=True)):
             if chosen[index] and done == member.realizations:

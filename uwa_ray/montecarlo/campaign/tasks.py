@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from uwa_ray.montecarlo.campaign.model import MOST_REALIZATIONS
 from uwa_ray.montecarlo.chunking import Chunking
 from uwa_ray.montecarlo.filling import Block, Tasks
 from uwa_ray.montecarlo.solving import Batch, Ensemble, read_back
@@ -19,6 +20,9 @@ from uwa_ray.ocean.environment import Floats
 from uwa_ray.scenario.study import Case
 
 CASE = Case(0, 0)
+SAMPLES = 12
+"""So many more realizations are kept whole, as a network's inputs. They are in no histogram."""
+
 _TILE = 128  # cells, whose counts stay in the fastest cache
 
 
@@ -55,7 +59,14 @@ class EnvironmentTasks(Tasks):
         return self.arrays.open(SPOOL, spool_of(self.index))
 
     def solve_nominal(self, case: Case) -> float:
-        return self.ensemble.write_nominal(self.arrays, case, (self.index,))
+        seconds = self.ensemble.write_nominal(self.arrays, case, (self.index,))
+        samples = Batch(case, MOST_REALIZATIONS, MOST_REALIZATIONS + SAMPLES)
+        packed = np.empty((SAMPLES, *self.shape), np.uint16)
+        for row, solved in enumerate(self.ensemble.realize(self.arrays, samples, (self.index,))):
+            pack(solved.tl, packed[row])
+            seconds += solved.seconds
+        self.arrays["tl_sample"][self.index] = packed
+        return seconds
 
     def solve_batch(self, batch: Batch) -> float:
         inner = np.rint(self.edges[1:-1] * STEPS_PER_DB)
