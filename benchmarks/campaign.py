@@ -22,9 +22,9 @@ from uwa_ray.montecarlo.campaign.driver import plan_campaign
 from uwa_ray.montecarlo.campaign.model import load_campaign
 from uwa_ray.montecarlo.scheduling import Step, run_flows, share
 from uwa_ray.montecarlo.storage.arrays import Skeleton
-from uwa_ray.montecarlo.storage.claim import claimed
-from uwa_ray.montecarlo.storage.place import locate
 from uwa_ray.montecarlo.storage.survey import Survey
+from uwa_ray.storage.claim import claimed
+from uwa_ray.storage.place import locate
 
 CORES = psutil.cpu_count()
 

@@ -49,6 +49,7 @@ scenario:
         - *seabed
         - *seabed
         - null
+also_at: {ranges: [10, 25, 50, 100], depths: [1, 2, 5, 10]}
 region:
   lat: [10.125, 21.875]
   lon: [110.125, 119.875]

@@ -27,6 +27,21 @@ def cluster():
         yield
 
 
+@pytest.fixture(scope="session")
+def s3():
+    """An S3 server, at which this process and its children point."""
+    from tests.loopback.s3 import S3
+
+    server = S3()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in server.env.items():
+            patch.setenv(name, value)
+        server.start()
+        server.make_bucket()
+        yield server
+        server.stop()
+
+
 @pytest.fixture
 def shelf():
     """A small scenario that solves in a millisecond."""
@@ -52,6 +67,20 @@ def uncertain(shelf):
         "realizations": 60,
         "seed": 3,
     }
+
+
+@pytest.fixture(scope="session")
+def small_campaign(tmp_path_factory):
+    """A store of shallow environments, to train on."""
+    from tests.loopback.faults import SCENARIO
+
+    varied = SCENARIO | {
+        "frequency": {"uniform": [150, 250]},
+        "source_depth": {"uniform": [10, 90]},
+    }
+    store = tmp_path_factory.mktemp("campaign") / "data.zarr"
+    uwa_ray.dataset({"scenario": varied, "environments": 8, "realizations": 200}, store)
+    return store
 
 
 @pytest.fixture

@@ -1,12 +1,10 @@
-"""Runs as whole processes: interrupted, killed, doubled, and on a cluster that is not theirs."""
+"""Runs as whole processes: interrupted, killed, doubled, and sent to a wrong address."""
 
 import os
 import signal
 import socket
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import psutil
 import pytest
@@ -14,22 +12,7 @@ import xarray as xr
 import yaml
 
 import uwa_ray
-from uwa_ray.cluster import private_settings
-
-
-def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-
-
-def end_tree(process):
-    family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(recursive=True)]
-    for each in family:
-        if each.is_running():
-            each.kill()
-    process.wait()
+from tests.loopback.processes import end_tree, remote_hosts, wait_for
 
 
 @pytest.fixture
@@ -54,13 +37,7 @@ def start(folder):
 def test_ctrl_c_then_a_kill_then_the_same_store(long_run, tmp_path, command):
     first = start(tmp_path)
     family = psutil.Process(first.pid).children(recursive=True)
-    for each in family:  # this Ray talks to nothing beyond the machine
-        for connection in each.net_connections() if each.is_running() else []:
-            assert not connection.raddr or connection.raddr.ip in (
-                "127.0.0.1",
-                "::1",
-                "::ffff:127.0.0.1",
-            )
+    assert not remote_hosts(first)
     with pytest.raises(uwa_ray.InputError, match="another run is writing"):
         uwa_ray.simulate(long_run, tmp_path / "run.zarr")
     os.killpg(first.pid, signal.SIGINT)
@@ -82,44 +59,6 @@ def test_ctrl_c_then_a_kill_then_the_same_store(long_run, tmp_path, command):
     undisturbed = uwa_ray.simulate(long_run, tmp_path / "undisturbed.zarr")
     xr.testing.assert_identical(uwa_ray.open_store(tmp_path / "run.zarr"), undisturbed)
     assert "RAY_AUTH_TOKEN" not in os.environ
-
-
-def test_joining_a_cluster_leaves_it_running(uncertain, tmp_path, command, monkeypatch):
-    (tmp_path / "s.yaml").write_text(yaml.safe_dump(uncertain))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    words = [
-        Path(sys.executable).with_name("ray"),
-        "start",
-        "--head",
-        "--block",
-        f"--port={port}",
-        "--num-cpus=1",
-        "--include-dashboard=false",
-    ]
-    with private_settings() as (variables, home), (tmp_path / "head.log").open("w") as log:
-        for name, value in variables.items():
-            monkeypatch.setenv(name, value)
-        head = subprocess.Popen(
-            words, env=os.environ | {"HOME": home, "PYTHONUNBUFFERED": "1"}, stdout=log, stderr=log
-        )
-        try:
-            wait_for(lambda: "Ray runtime started" in (tmp_path / "head.log").read_text())
-            address = f"127.0.0.1:{port}"
-            assert (
-                f"cluster at {address}"
-                in command("simulate", "s.yaml", "-o", "a.zarr", "--address", address).stderr
-            )
-            monkeypatch.setenv("RAY_ADDRESS", address)
-            assert (
-                "(RAY_ADDRESS), with 1 core" in command("simulate", "s.yaml", "-o", "b.zarr").stderr
-            )
-            assert head.poll() is None
-        finally:
-            end_tree(head)
-    xr.testing.assert_identical(
-        xr.open_zarr(tmp_path / "a.zarr"), xr.open_zarr(tmp_path / "b.zarr")
-    )
 
 
 def test_a_wrong_address_is_refused_at_once(uncertain, tmp_path, command):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from uwa_ray.answers.sensitivity import sensitivity
     from uwa_ray.answers.sonar import detection_probability
     from uwa_ray.cluster import connect
+    from uwa_ray.learning import evaluate, train, tune
     from uwa_ray.montecarlo.campaign.driver import dataset
     from uwa_ray.montecarlo.driver import simulate
     from uwa_ray.montecarlo.field import transmission_loss
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from uwa_ray.pictures.stores import plot
     from uwa_ray.scenario.loading import load_scenario
     from uwa_ray.scenario.model import Scenario
+    from uwa_ray.sicnet.model import load_model
+    from uwa_ray.sicnet.prediction import tl_pdf
 
 __version__ = VERSION
 __all__ = [
@@ -31,7 +34,9 @@ __all__ = [
     "connect",
     "dataset",
     "detection_probability",
+    "evaluate",
     "exceedance",
+    "load_model",
     "load_scenario",
     "open_store",
     "plot",
@@ -39,7 +44,10 @@ __all__ = [
     "plot_sensitivity",
     "sensitivity",
     "simulate",
+    "tl_pdf",
+    "train",
     "transmission_loss",
+    "tune",
     "write_csv",
     "write_geojson",
 ]
@@ -51,7 +59,9 @@ _HOMES = {
     "connect": "cluster",
     "dataset": "montecarlo.campaign.driver",
     "detection_probability": "answers.sonar",
+    "evaluate": "learning",
     "exceedance": "answers.exceedance",
+    "load_model": "sicnet.model",
     "load_scenario": "scenario.loading",
     "open_store": "montecarlo.reading",
     "plot": "pictures.stores",
@@ -59,7 +69,10 @@ _HOMES = {
     "plot_sensitivity": "pictures.answers",
     "sensitivity": "answers.sensitivity",
     "simulate": "montecarlo.driver",
+    "tl_pdf": "sicnet.prediction",
+    "train": "learning",
     "transmission_loss": "montecarlo.field",
+    "tune": "learning",
     "write_csv": "answers.exports",
     "write_geojson": "answers.exports",
 }

@@ -17,6 +17,8 @@ from uwa_ray.errors import InputError
 
 log = logging.getLogger(__name__)
 
+_PRIVATE = "UWA_RAY_PRIVATE"
+
 
 def _reload_settings() -> None:
     """Ray reads these variables once, so an earlier `import ray` would make it miss them."""
@@ -61,6 +63,9 @@ def private_settings() -> Iterator[tuple[dict[str, str], str]]:
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": secrets.token_hex(32),
         }
+        # PyTorch's workers would otherwise listen at the machine's own address.
+        if loopback := {"linux": "lo", "darwin": "lo0"}.get(sys.platform):
+            variables["GLOO_SOCKET_IFNAME"] = loopback
         yield variables, home
 
 
@@ -68,7 +73,7 @@ def private_settings() -> Iterator[tuple[dict[str, str], str]]:
 def _private() -> Iterator[None]:
     real_home = str(Path.home())
     try:
-        with private_settings() as (variables, home), _variables(**variables):
+        with private_settings() as (variables, home), _variables(**variables, **{_PRIVATE: "1"}):
             _reload_settings()
             import ray
 
@@ -107,15 +112,32 @@ def _joined(address: str) -> Iterator[None]:
 
 
 @lru_cache(maxsize=1)
-def _cores(second: int) -> int:
+def _resources(second: int) -> dict[str, float]:
     import ray
 
-    return int(ray.cluster_resources().get("CPU", 0))
+    return dict(ray.cluster_resources())
 
 
 def cores() -> int:
     """Of the whole cluster, which is asked at most once a second."""
-    return _cores(int(time.monotonic()))
+    return int(_resources(int(time.monotonic())).get("CPU", 0))
+
+
+def gpus() -> int:
+    return int(_resources(int(time.monotonic())).get("GPU", 0))
+
+
+def fewest_cores() -> int:
+    """Of the smallest node that has any."""
+    import ray
+
+    sizes = [node["Resources"].get("CPU", 0) for node in ray.nodes() if node["Alive"]]
+    return int(min(filter(None, sizes), default=0))
+
+
+def is_private() -> bool:
+    """Whether this process started the Ray that it is on, which therefore never grows."""
+    return _PRIVATE in os.environ
 
 
 @contextmanager
@@ -125,7 +147,7 @@ def connect(address: str | None = None) -> Iterator[None]:
     That is the first of: a Ray that this process has initialised, `address`, `RAY_ADDRESS`, and a
     private Ray on this machine, which ends with the block.
     """
-    _cores.cache_clear()
+    _resources.cache_clear()
     if "ray" in sys.modules and sys.modules["ray"].is_initialized():
         log.info("Running on the Ray that this process has initialised, with %d cores", cores())
         yield

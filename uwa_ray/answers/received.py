@@ -118,7 +118,8 @@ class Reception:
 
     def answer(self, cells: Floats, by_range: Floats | None, **attributes: Any) -> xr.Dataset:
         """Probabilities by (section, range, depth) and by (section, range), with their errors."""
-        store, count = self.store, self.store.attrs.get("realizations", 1)
+        store = self.store
+        count = store.attrs.get("realizations", np.nan if "tl_pdf" in store else 1)  # or a model's
         leading = ("bearing",) * ("bearing" in store.dims)
         answer = xr.Dataset(
             {

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from uwa_ray.cli import answers, fields
+from uwa_ray.cli import answers, fields, models
 from uwa_ray.errors import InputError, RunError
 from uwa_ray.version import VERSION
 
@@ -26,6 +26,10 @@ for command in (
     answers.exceedance,
     answers.sonar,
     answers.sensitivity,
+    models.tl_pdf,
+    models.train,
+    models.tune,
+    models.evaluate,
 ):
     app.command()(command)
 

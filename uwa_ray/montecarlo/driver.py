@@ -17,11 +17,11 @@ from uwa_ray.montecarlo.run_store import RunPlan, own_attributes
 from uwa_ray.montecarlo.run_tasks import RunTasks
 from uwa_ray.montecarlo.solving import Ensemble
 from uwa_ray.montecarlo.storage.arrays import Skeleton
-from uwa_ray.montecarlo.storage.claim import claimed
-from uwa_ray.montecarlo.storage.place import locate_output
 from uwa_ray.scenario.loading import ScenarioLike, load_scenario
 from uwa_ray.scenario.model import Scenario
 from uwa_ray.scenario.study import resolve, resolve_uncertainty
+from uwa_ray.storage.claim import claimed
+from uwa_ray.storage.place import locate_output
 
 log = logging.getLogger(__name__)
 

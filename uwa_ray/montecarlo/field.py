@@ -38,14 +38,10 @@ def _solve_case(study: Study, case: Case) -> tuple[dict[str, Any], list[str]]:
     return values, [each for each in shortfalls if each]
 
 
-def transmission_loss(scenario: ScenarioLike) -> xr.Dataset:
-    """TL by (frequency, range, depth) in a scenario's nominal ocean, with the grid's error."""
-    scenario = load_scenario(scenario)
-    with blaming(scenario.origin):
-        study = resolve(scenario)
-        if len(study.cases) > 1:
-            study.estimate_seconds()  # refuses the last case before the first is solved
-        solved = [_solve_case(study, case) for case in study.cases]
+def gathered(
+    study: Study, kind: str, solved: list[tuple[dict[str, Any], list[str]]], **axes: NDArray[Any]
+) -> xr.Dataset:
+    """A dataset of each case's variables and notes."""
     notes = [note for _, each in solved for note in each]
     for note in notes:
         log.warning(note)
@@ -55,18 +51,34 @@ def transmission_loss(scenario: ScenarioLike) -> xr.Dataset:
             layout.dimensions(study, name), values, layout.variable_attributes(name), fastpath=True
         )
 
-    coordinates = layout.axes(study) | ({"line_range": study.line[0]} if study.line else {})
+    coordinates = layout.axes(study) | axes
     cases = (len(study.transects),) * bool(study.bearings) + (len(study.frequencies),)
     data = {"water_depth": variable("water_depth", layout.water_depth(study))}
     for name, first in solved[0][0].items():
         stacked = (
             np.array([values[name] for values, _ in solved]) if solved[1:] else np.asarray(first)
         )
-        data[name] = variable(name, stacked.reshape(*cases, *np.shape(first)))
-    if study.line:
-        data["tl_line"].attrs["depth"] = study.line[1]
+        stacked = stacked.reshape(*cases, *np.shape(first))
+        data[name] = variable(
+            name, np.moveaxis(stacked, -3, 0) if name == "tl_quantile" else stacked
+        )
     return xr.Dataset(
         data,
         {name: variable(name, values) for name, values in coordinates.items()},
-        layout.store_attributes(study, "tl", notes),
+        layout.store_attributes(study, kind, notes),
     )
+
+
+def transmission_loss(scenario: ScenarioLike) -> xr.Dataset:
+    """TL by (frequency, range, depth) in a scenario's nominal ocean, with the grid's error."""
+    scenario = load_scenario(scenario)
+    with blaming(scenario.origin):
+        study = resolve(scenario)
+        if len(study.cases) > 1:
+            study.estimate_seconds()  # refuses the last case before the first is solved
+        solved = [_solve_case(study, case) for case in study.cases]
+    if not study.line:
+        return gathered(study, "tl", solved)
+    field = gathered(study, "tl", solved, line_range=study.line[0])
+    field["tl_line"].attrs["depth"] = study.line[1]
+    return field

@@ -14,14 +14,14 @@ from typing import Any, NamedTuple
 
 from uwa_ray import cluster
 from uwa_ray.errors import InputError, RunError
-from uwa_ray.montecarlo.progress import progress_bar
 from uwa_ray.montecarlo.scheduling import Flow, Step, on_every_node, run_flows, share
 from uwa_ray.montecarlo.solving import Batch, Ensemble
 from uwa_ray.montecarlo.storage.arrays import SPOOL, Arrays, Skeleton
-from uwa_ray.montecarlo.storage.claim import Claim
-from uwa_ray.montecarlo.storage.place import Place, storage_faults
 from uwa_ray.montecarlo.storage.survey import Survey, survey
+from uwa_ray.progress import progress_bar
 from uwa_ray.scenario.study import Case
+from uwa_ray.storage.claim import Claim
+from uwa_ray.storage.place import Place, storage_faults
 
 log = logging.getLogger(__name__)
 

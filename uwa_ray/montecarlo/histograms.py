@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from numba import njit
 from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError
@@ -16,15 +17,22 @@ def bin_edges(centres: Floats) -> Floats:
     return np.append(centres - half, centres[-1] + half)
 
 
+@njit(cache=True, nogil=True)
+def _crossings(shares: Floats, quantiles: Floats) -> Floats:
+    found = np.empty((len(quantiles), len(shares)), np.float32)
+    for cell, row in enumerate(shares):
+        below, number = 0.0, 0
+        for index, quantile in enumerate(quantiles):
+            while below + row[number] < quantile and number < len(row) - 1:
+                below, number = below + row[number], number + 1
+            found[index, cell] = number + (quantile - below) / row[number]
+    return found
+
+
 def quantiles_of(shares: NDArray[Any], edges: Floats) -> Floats:
     """By (quantile, ...), of probabilities by (..., bin) that are even within each bin."""
-    below = np.cumsum(shares, axis=-1)
-    found = []
-    for quantile in QUANTILES:
-        index = np.minimum((below < quantile).sum(axis=-1, keepdims=True), len(edges) - 2)
-        through, share = (np.take_along_axis(each, index, -1) for each in (below, shares))
-        found.append(edges[index + 1] - (edges[1] - edges[0]) * (through - quantile) / share)
-    return np.array(found)[..., 0]
+    bins = _crossings(shares.reshape(-1, shares.shape[-1]), QUANTILES)
+    return float(edges[0]) + float(edges[1] - edges[0]) * bins.reshape(-1, *shares.shape[:-1])
 
 
 def one_environment(campaign: xr.Dataset, index: int) -> xr.Dataset:

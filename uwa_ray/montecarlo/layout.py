@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from uwa_ray.montecarlo.storage.place import FORMAT_VERSION
 from uwa_ray.pe.problem import MAX_TL
 from uwa_ray.scenario.study import Case, Study
+from uwa_ray.storage.place import FORMAT_VERSION
 from uwa_ray.version import VERSION
 
 QUANTILES = np.array([0.05, 0.25, 0.5, 0.75, 0.95])

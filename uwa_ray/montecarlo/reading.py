@@ -12,7 +12,7 @@ from zarr.storage import WrapperStore
 from uwa_ray.errors import InputError
 from uwa_ray.montecarlo.histograms import one_environment
 from uwa_ray.montecarlo.layout import ESTIMATES
-from uwa_ray.montecarlo.storage.place import locate
+from uwa_ray.storage.place import locate
 
 
 def damaged(what: str) -> InputError:
@@ -29,8 +29,8 @@ class _NoGaps(WrapperStore[Store]):
         return found
 
 
-def open_store(store: xr.Dataset | str | os.PathLike[str]) -> xr.Dataset:
-    """A finished store, on a disk or on S3, read lazily."""
+def open_store(store: xr.Dataset | str | os.PathLike[str], decoded: bool = True) -> xr.Dataset:
+    """A finished store, on a disk or on S3, read lazily. Unless `decoded`, values are as stored."""
     if isinstance(store, xr.Dataset):
         attributes = store.attrs
     elif not (attributes := (place := locate(store)).attributes()):
@@ -41,7 +41,8 @@ def open_store(store: xr.Dataset | str | os.PathLike[str]) -> xr.Dataset:
         raise InputError("the store is unfinished. Run the command that made it again to finish it")
     if isinstance(store, xr.Dataset):
         return store
-    return xr.open_zarr(_NoGaps(place.zarr_store(read_only=True)), chunks=None, zarr_format=2)
+    guarded = _NoGaps(place.zarr_store(read_only=True))
+    return xr.open_zarr(guarded, chunks=None, zarr_format=2, mask_and_scale=decoded)
 
 
 def open_fields(

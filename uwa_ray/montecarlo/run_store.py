@@ -13,10 +13,10 @@ from uwa_ray.montecarlo.chunking import Chunking
 from uwa_ray.montecarlo.filling import Lack, Tasks, round_size
 from uwa_ray.montecarlo.solving import NOMINAL, Batch, Ensemble
 from uwa_ray.montecarlo.storage.arrays import SPOOL, ArraySpec, missing_value
-from uwa_ray.montecarlo.storage.place import Place
 from uwa_ray.montecarlo.storage.survey import Survey
 from uwa_ray.montecarlo.tally import STEPS_PER_DB, Tally
 from uwa_ray.scenario.study import Study
+from uwa_ray.storage.place import Place
 
 STATISTICS = (*layout.ESTIMATES, *(f"{name}_error" for name in layout.ESTIMATES), "tl_pdf")
 TALLIES = "work/tallies"

@@ -66,10 +66,15 @@ class Ensemble:
         self, arrays: Arrays, batch: Batch, where: tuple[int, ...], pressure: Pressure | None = None
     ) -> Iterator[Solved]:
         """Draw and solve on the nominal grid. `pressure` is filled, if it is given."""
-        study, case = self.study, batch.case
         dz, dr = (float(np.asarray(arrays[name][where])) for name in ("dz", "dr"))
         if not dz * dr > 0:
             raise RunError(f"the grid has gone missing from {arrays.claim.place}")
+        return self.on_grid(batch, dz, dr, pressure)
+
+    def on_grid(
+        self, batch: Batch, dz: float, dr: float, pressure: Pressure | None = None
+    ) -> Iterator[Solved]:
+        study, case = self.study, batch.case
         grid, ocean = study.grid(study.problem(case), dz, dr), study.environments[case.transect]
         for row, realization in enumerate(range(batch.first, batch.stop)):
             draw = self.uncertainty.draw(ocean, study.source_depth, study.seed, realization)

@@ -194,10 +194,9 @@ def plot(
         with figure(output, (10, 6.4), f"Transmission loss: {describe(chosen)}") as drawn:
             _draw_field(drawn, chosen, section, level)
         return drawn
-    title = (
-        f"Transmission loss over {chosen.attrs['realizations']:,} simulated oceans: "
-        f"{describe(chosen)}"
-    )
+    count = chosen.attrs.get("realizations")
+    origin = f"over {count:,} simulated oceans" if count else "as a model predicts it"
+    title = f"Transmission loss {origin}: {describe(chosen)}"
     with figure(output, (10, 9), title) as drawn:
         _draw_distribution(drawn, chosen, section, level, range)
     return drawn

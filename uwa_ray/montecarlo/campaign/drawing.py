@@ -1,8 +1,8 @@
 """From a campaign to its environments, each a scenario of its own."""
 
-import numbers
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,9 +19,10 @@ from uwa_ray.montecarlo.campaign.model import (
 )
 from uwa_ray.montecarlo.solving import Ensemble
 from uwa_ray.ocean.transect import Transect
+from uwa_ray.scenario.draws import Open, settled
 from uwa_ray.scenario.environments import resolve_bathymetry
 from uwa_ray.scenario.loading import amended, read_yaml, validate
-from uwa_ray.scenario.model import Scenario
+from uwa_ray.scenario.model import ReceiversSpec, Scenario
 from uwa_ray.scenario.study import receiver_ranges, resolve, resolve_uncertainty
 
 _MOST_TRANSECTS = 3000
@@ -38,29 +39,12 @@ class Member(NamedTuple):
     """Of one solve, roughly."""
 
 
-def _drawn(value: Any, random: np.random.Generator) -> Any:
-    """`value`, with each `uniform`, `log_uniform` and `choice` in it replaced by a draw."""
-    if isinstance(value, list):
-        return [_drawn(each, random) for each in value]
-    if not isinstance(value, dict):
-        return value
-    if len(value) != 1 or not value.keys() & {"uniform", "log_uniform", "choice"}:
-        drawn = {}
-        for key in sorted(value, key=str):  # the order of a file's keys changes nothing
-            with blaming(key):
-                drawn[key] = _drawn(value[key], random)
-        return drawn
-    ((kind, among),) = value.items()
-    if kind == "choice":
-        if not isinstance(among, list) or not among:
-            raise InputError("`choice` needs a list")
-        return _drawn(among[random.integers(len(among))], random)
-    is_pair = isinstance(among, list) and [isinstance(e, numbers.Real) for e in among] == [True] * 2
-    if not is_pair or not (0 if kind == "log_uniform" else -1e30) < among[0] <= among[1] < 1e30:
-        raise InputError(f"`{kind}` needs [low, high]" + " above zero" * (kind == "log_uniform"))
-    if kind == "uniform":
-        return float(f"{random.uniform(*among):.6g}")
-    return float(f"{np.exp(random.uniform(*np.log(among))):.6g}")
+def _draw(random: np.random.Generator, value: Open) -> float:
+    if value.kind == "choice":
+        return int(random.integers(len(value.among)))
+    if value.kind == "uniform":
+        return float(random.uniform(*value.among))
+    return float(np.exp(random.uniform(*np.log(value.among))))
 
 
 def _transect(region: RegionSpec, random: np.random.Generator) -> Transect:
@@ -131,6 +115,14 @@ def _keys(campaign: Campaign, entry: dict[str, Any] | Path) -> tuple[dict[str, A
 
 def _member(campaign: Campaign, index: int, scenario: Scenario, split: Split) -> Member:
     study = resolve(scenario, warn=False)
+    if (extra := campaign.also_at).ranges or extra.depths:
+        receivers = {
+            "ranges": np.union1d(study.ranges, extra.ranges),
+            "depths": np.union1d(study.depths, extra.depths),
+        }
+        study = resolve(
+            scenario := amended(scenario, receivers=ReceiversSpec(**receivers)), warn=False
+        )
     if len(study.cases) > 1 or study.bearings or study.complex_pressure:
         raise InputError(
             "an environment has one frequency and one bearing, and keeps no complex pressure. To "
@@ -153,7 +145,7 @@ def members(campaign: Campaign) -> Iterator[Member]:
                 raise InputError(f"split: expected one of {', '.join(SPLITS)}, not {split!r}")
             random = np.random.default_rng([index, campaign.seed])
             seed = {"seed": int(random.integers(2**62))}
-            scenario = validate(Scenario, seed | _drawn(keys, random), folder)
+            scenario = validate(Scenario, seed | settled(keys, partial(_draw, random)), folder)
             if campaign.region:
                 scenario = _placed(scenario, campaign.region, random)
             member = _member(campaign, index, scenario, split)

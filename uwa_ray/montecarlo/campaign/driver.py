@@ -12,11 +12,11 @@ from uwa_ray.montecarlo.campaign.model import Campaign, CampaignLike, load_campa
 from uwa_ray.montecarlo.campaign.store import CampaignPlan, fitted
 from uwa_ray.montecarlo.chunking import Chunking
 from uwa_ray.montecarlo.filling import fill, refuse_size
-from uwa_ray.montecarlo.progress import progress_bar
 from uwa_ray.montecarlo.reading import open_store
 from uwa_ray.montecarlo.storage.arrays import Skeleton
-from uwa_ray.montecarlo.storage.claim import claimed
-from uwa_ray.montecarlo.storage.place import locate_output
+from uwa_ray.progress import progress_bar
+from uwa_ray.storage.claim import claimed
+from uwa_ray.storage.place import locate_output
 
 log = logging.getLogger(__name__)
 

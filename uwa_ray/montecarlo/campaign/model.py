@@ -50,6 +50,11 @@ class RegionSpec(Part):
         return (self.lon[1] - self.lon[0]) % 360 or 360.0
 
 
+class ExtraReceivers(Part):
+    ranges: list[f.Length] = []
+    depths: list[f.Depth] = []
+
+
 class SplitSpec(Part):
     train: _Weight = 0.0
     validation: _Weight = 0.0
@@ -116,6 +121,8 @@ class Campaign(Part):
     """Of each environment: one count, or one for each split. By default its scenario's."""
     split: SplitSpec = SplitSpec(train=9, validation=1, test=2)
     """The proportions in which environments are dealt out."""
+    also_at: ExtraReceivers = ExtraReceivers()
+    """Receivers besides the scenario's, such as some nearer to the source than its first step."""
     bins: BinsSpec = BinsSpec()
     """Of the histograms."""
     seed: Annotated[f.Count, Field(ge=0, lt=2**63)] = 0

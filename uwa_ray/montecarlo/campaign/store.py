@@ -18,9 +18,9 @@ from uwa_ray.montecarlo.filling import Lack
 from uwa_ray.montecarlo.layout import Variable
 from uwa_ray.montecarlo.solving import NOMINAL, Batch
 from uwa_ray.montecarlo.storage.arrays import SPOOL, Arrays, ArraySpec, missing_value
-from uwa_ray.montecarlo.storage.place import Place
 from uwa_ray.montecarlo.storage.survey import Survey
 from uwa_ray.montecarlo.tally import STEPS_PER_DB
+from uwa_ray.storage.place import Place
 
 _EACH = ("environment",)
 

@@ -1,1 +1,1 @@
-"""Where stores lie, on a disk or on S3, and how they are written without loss."""
+"""Zarr arrays that many tasks fill, and that are checked and mended."""

@@ -11,8 +11,8 @@ import zarr
 from numpy.typing import NDArray
 from zarr.storage import StorePath
 
-from uwa_ray.montecarlo.storage.claim import Claim
-from uwa_ray.montecarlo.storage.place import ATTRIBUTES, METADATA
+from uwa_ray.storage.claim import Claim
+from uwa_ray.storage.place import ATTRIBUTES, METADATA
 
 CODEC = numcodecs.Zstd(level=1, checksum=True)
 _SPOOL_CODEC = numcodecs.Zstd(level=-5, checksum=True)  # short-lived, so speed counts for more

@@ -11,8 +11,8 @@ import xarray as xr
 
 from uwa_ray.montecarlo.scheduling import Flow, Step, run_flows, share
 from uwa_ray.montecarlo.storage.arrays import CODEC, ArraySpec
-from uwa_ray.montecarlo.storage.claim import Claim
-from uwa_ray.montecarlo.storage.place import PARTIAL, storage_faults
+from uwa_ray.storage.claim import Claim
+from uwa_ray.storage.place import PARTIAL, storage_faults
 
 _CHUNK = re.compile(r"(.+)/(\d+(?:\.\d+)*)")
 _BYTES_PER_TASK, _BYTES_PER_REQUEST = 100e6, 500e3  # a request takes as long as this many bytes

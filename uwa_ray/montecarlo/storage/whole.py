@@ -10,7 +10,7 @@ import xarray as xr
 
 from uwa_ray.errors import InputError
 from uwa_ray.montecarlo.storage.arrays import CODEC
-from uwa_ray.montecarlo.storage.place import ATTRIBUTES, Place, locate_output, storage_faults
+from uwa_ray.storage.place import ATTRIBUTES, Place, locate_output, storage_faults
 
 
 def refuse_taken(location: str | os.PathLike[str], kind: str, overwrite: bool) -> None:

@@ -81,7 +81,7 @@ class Place:
     def delete_under(self, key: str) -> None:
         if self.folder:
             shutil.rmtree(self.folder / key, ignore_errors=True)
-        elif names := self.files.find(f"{self.url}/{key}"):
+        elif names := self.files.find(f"{self.url}/{key}".rstrip("/")):
             self.files.rm(names)
 
     def is_free(self) -> bool:

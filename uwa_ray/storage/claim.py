@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import filelock
 
 from uwa_ray.errors import InputError, RunError
-from uwa_ray.montecarlo.storage.place import LOCK, WRITER, Place, storage_faults
+from uwa_ray.storage.place import LOCK, WRITER, Place, storage_faults
 from uwa_ray.version import VERSION
 
 log = logging.getLogger(__name__)

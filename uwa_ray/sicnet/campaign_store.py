@@ -1,0 +1,74 @@
+"""A campaign's store, read one stretch of one environment at a time."""
+
+import os
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from uwa_ray.errors import InputError
+from uwa_ray.montecarlo.conditions import CONDITIONS
+from uwa_ray.montecarlo.histograms import bin_edges
+from uwa_ray.montecarlo.reading import open_store
+from uwa_ray.montecarlo.tally import STEPS_PER_DB
+from uwa_ray.sicnet.inputs import Scene
+from uwa_ray.storage.place import locate
+
+
+class CampaignStore:
+    """Its small variables are in memory, and travel with it."""
+
+    def __init__(self, location: str | os.PathLike[str]) -> None:
+        self.url = locate(location).url
+        if self._arrays.attrs["kind"] != "dataset":
+            raise InputError(f"--data: {location} is not a store of `uwa-ray dataset`")
+        store = self._arrays
+        self.ranges, self.depths = store["range"].values, store["depth"].values
+        self.edges, self.split = bin_edges(store["tl_bin"].values), store["split"].values
+        self.marks = [each[:12] for each in store["scenario_id"].values]
+        self.conditions = {name: store[name].values for name in CONDITIONS}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_arrays"}
+
+    @cached_property
+    def _arrays(self) -> xr.Dataset:
+        return open_store(self.url, decoded=False)
+
+    @property
+    def steps(self) -> list[float]:
+        """In range and depth, between most of its receivers."""
+        axes = self.ranges, self.depths
+        return [round(float(np.median(np.diff(each, prepend=0))), 6) for each in axes]
+
+    @property
+    def bins(self) -> tuple[float, float, int]:
+        return float(self.edges[0]), float(self.edges[-1]), len(self.edges) - 1
+
+    def of_split(self, name: str) -> list[int]:
+        return np.flatnonzero(self.split == name).tolist()
+
+    def conditions_of(self, environment: int) -> dict[str, float]:
+        return {name: float(values[environment]) for name, values in self.conditions.items()}
+
+    def _read(self, name: str, *where: Any) -> NDArray[Any]:
+        return self._arrays[name].variable[where].values
+
+    def scene(self, environment: int, samples: int, rows: slice = slice(None)) -> Scene:
+        tl = np.empty((samples + 1, len(self.ranges[rows]), len(self.depths)), np.float32)
+        tl[0] = self._read("tl_nominal", environment, rows)
+        if samples:
+            packed = self._read("tl_sample", environment, slice(samples), rows)
+            np.multiply(packed, np.float32(1 / STEPS_PER_DB), out=tl[1:])
+        water = self._read("water_depth", environment, rows)
+        return Scene(tl, self.ranges[rows], self.depths, water, self.conditions_of(environment))
+
+    def heard(self, environment: int, rows: slice = slice(None)) -> NDArray[np.bool_]:
+        """By (range, depth), the receivers in the water where the solver holds."""
+        wet = self.depths <= self._read("water_depth", environment, rows)[:, None]
+        return wet & self._read("valid", environment, rows).astype(bool)
+
+    def counts(self, environment: int, rows: slice | NDArray[np.intp]) -> NDArray[np.uint16]:
+        return self._read("tl_histogram", environment, rows)

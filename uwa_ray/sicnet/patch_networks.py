@@ -1,0 +1,108 @@
+"""The networks of the SICNet paper, which see a patch of the nominal field around each receiver.
+
+The paper's text gives their parts and their sizes: 69,784, 108,516 and 2,931,184 parameters. The
+widths here are ours, chosen to come near those.
+"""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from uwa_ray.sicnet.inputs import Context, Predictor, Receivers, window
+
+PATCH = (256, 64)
+
+
+def _perceptron(*widths: int) -> nn.Sequential:
+    layers = [nn.Linear(a, b) for a, b in pairwise(widths)]
+    return nn.Sequential(*(each for layer in layers for each in (layer, nn.ReLU())))
+
+
+class _MultiScale(nn.Module):
+    """A light backbone with MobileNet's channels. Each layer's mean goes into the fusion."""
+
+    features = 96
+
+    def __init__(self) -> None:
+        super().__init__()
+        widths = (16, 24, 32, 64)
+        self.layers = nn.ModuleList(nn.Conv2d(a, b, 3, 2, 1) for a, b in pairwise((1, *widths)))
+        self.fusion = _perceptron(sum(widths), self.features)
+
+    def forward(self, found: Tensor) -> Tensor:
+        means = [(found := layer(found).relu_()).mean((2, 3)) for layer in self.layers]
+        return self.fusion(torch.cat(means, 1))
+
+
+class _Flat(nn.Sequential):
+    """The patch's means over 8 x 4 cells, with nothing learnt."""
+
+    features = 512
+
+    def __init__(self) -> None:
+        super().__init__(nn.AvgPool2d((8, 4)), nn.Flatten())
+
+
+class _Residual(nn.Module):
+    """It starts as its shortcut. That stands in for batch norm, which would tie it to a shard."""
+
+    def __init__(self, before: int, after: int) -> None:
+        super().__init__()
+        stride = after // before
+        self.first, self.second = (
+            nn.Conv2d(before, after, 3, stride, 1),
+            nn.Conv2d(after, after, 3, 1, 1),
+        )
+        self.shortcut = nn.Conv2d(before, after, 1, stride) if stride > 1 else nn.Identity()
+        nn.init.zeros_(self.second.weight)
+
+    def forward(self, found: Tensor) -> Tensor:
+        return (self.shortcut(found) + self.second(self.first(found).relu_())).relu_()
+
+
+class _ResNet18(nn.Sequential):
+    """At half the usual width."""
+
+    features = 256
+
+    def __init__(self) -> None:
+        widths = (32, 32, 64, 64, 128, 128, 256, 256)
+        stem = nn.Conv2d(1, 32, 7, 2, 3), nn.ReLU(), nn.MaxPool2d(3, 2, 1)
+        blocks = map(_Residual, (32, *widths), widths)
+        super().__init__(*stem, *blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten())
+
+
+_PRESETS = {
+    "paper": (_MultiScale, (96, 96)),
+    "mlp": (_Flat, (128, 128, 104)),
+    "resnet18": (_ResNet18, (256, 192)),
+}
+
+
+class PatchNetwork(Predictor):
+    """A backbone, joint learning with the receiver's position, and a softmax over fixed bins."""
+
+    at_once = 32
+
+    def __init__(self, preset: str, low: float, high: float, bins: int) -> None:
+        super().__init__()
+        backbone, hidden = _PRESETS[preset]
+        self.backbone = backbone()
+        joint = _perceptron(backbone.features + 2, *hidden)
+        self.joint = nn.Sequential(*joint, nn.Linear(hidden[-1], bins))
+        self.low, self.high, self.bins = low, high, bins
+
+    def encode(self, context: Context) -> Tensor:
+        return (context.tl[:, :1].clamp(max=150) - 100) / 15
+
+    def cumulative(self, encoded: Tensor, at: Receivers, tl: Tensor) -> Tensor:
+        patches = window(encoded, at, PATCH).flatten(0, 1)
+        found = self.backbone(patches.to(memory_format=torch.channels_last))
+        position = torch.stack([at.range / 5e4 - 2, at.depth / 1e3 - 2], 2)
+        logits = self.joint(torch.cat([found.unflatten(0, at.row.shape), position], 2))
+        below = functional.pad(logits.float().softmax(2).cumsum(2), (1, 0))
+        place = ((tl - self.low) * (self.bins / (self.high - self.low))).clamp(0, self.bins)
+        low = place.long().clamp(max=self.bins - 1)
+        return torch.lerp(below[..., low], below[..., low + 1], place - low)

@@ -1,0 +1,147 @@
+"""A scenario's distribution of TL: from a model where that knows the case, else by Monte Carlo."""
+
+import logging
+import os
+import tempfile
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+import xarray as xr
+
+from uwa_ray.errors import InputError, blaming
+from uwa_ray.montecarlo import layout
+from uwa_ray.montecarlo.conditions import conditions
+from uwa_ray.montecarlo.field import gathered
+from uwa_ray.montecarlo.histograms import bin_edges, quantiles_of
+from uwa_ray.montecarlo.nominal import nominal
+from uwa_ray.montecarlo.solving import Batch, Ensemble
+from uwa_ray.scenario.loading import ScenarioLike, load_scenario
+from uwa_ray.scenario.model import Scenario
+from uwa_ray.scenario.study import Case, resolve, resolve_uncertainty
+from uwa_ray.sicnet.domain import outside
+from uwa_ray.sicnet.inputs import Scene, even_axis, nearest
+from uwa_ray.sicnet.model import Model, load_model
+from uwa_ray.sicnet.patch_networks import PatchNetwork
+from uwa_ray.storage.place import locate_output
+
+log = logging.getLogger(__name__)
+
+KIND, MOST_CELLS = "tl-pdf", 4_000_000
+_EDGES = bin_edges(layout.TL_BINS)
+_KEPT = ["tl_nominal", "tl_pdf", "tl_quantile", "water_depth", "valid", "dz", "dr"]
+_KEPT += ["grid_error_db", "grid_error_p95_db"]
+
+
+def _predict_case(model: Model, ensemble: Ensemble, case: Case) -> tuple[dict[str, Any], list[str]]:
+    """The fields are solved at the receivers, and on the grid that the network sees."""
+    asked, steps = ensemble.study, model.resolution
+    deepest = max(asked.problem(case).environment.bathymetry.depth.max(), asked.depths[-1])
+    ends = asked.ranges[-1], min(deepest, model.domain["receiver_depth"][1])
+    grid = [even_axis(end, step) for end, step in zip(ends, steps, strict=True)]
+    ranges = np.union1d(asked.ranges, np.minimum(grid[0], ends[0]))
+    study = replace(asked, ranges=ranges, depths=np.union1d(asked.depths, grid[1]))
+    values, shortfall = nominal(study, case)
+    draws = Batch(case, 0, model.network.samples)
+    samples = replace(ensemble, study=study).on_grid(draws, values["dz"], values["dr"])
+    fields = np.array([values["tl"], *(each.tl for each in samples)])
+    water = study.environments[case.transect].bathymetry.at(ranges)
+    scene = Scene(fields, ranges, study.depths, water, conditions(ensemble, case))
+    cells = np.meshgrid(
+        nearest(ranges, asked.ranges), nearest(study.depths, asked.depths), indexing="ij"
+    )
+    at = scene.receivers(cells[0].ravel(), cells[1].ravel(), steps[0], steps)
+    pdf, first = np.empty((*cells[0].shape, len(_EDGES) - 1), np.float32), 0
+    rows = torch.from_numpy(pdf).flatten(0, 1)
+    for some in model.network.predict(scene.context(*grid), at, torch.tensor(_EDGES).float()):
+        rows[first : (first := first + len(some))] = some
+    values |= {
+        "tl_nominal": values.pop("tl")[*cells],
+        "valid": values["valid"][*cells],
+        "tl_pdf": pdf,
+    }
+    return values | {"tl_quantile": quantiles_of(pdf, _EDGES)}, [shortfall] * bool(shortfall)
+
+
+def _from_model(model: Model, ensemble: Ensemble) -> xr.Dataset:
+    solved = [_predict_case(model, ensemble, case) for case in ensemble.study.cases]
+    if isinstance(model.network, PatchNetwork):
+        low, high, _ = model.card["bins"]
+        solved[0][1].append(f"This model knows TL from {low:g} to {high:g} dB, and clips the rest")
+    axes = {"quantile": layout.QUANTILES, "tl_bin": layout.TL_BINS}
+    return gathered(ensemble.study, KIND, solved, **axes).assign_attrs(method="model")
+
+
+def _from_monte_carlo(
+    scenario: Scenario, why: list[str], work: str | None, address: str | None, shown: bool
+) -> xr.Dataset:
+    """The run's store is at `work`, or in a temporary folder."""
+    from uwa_ray.montecarlo.driver import simulate
+
+    note = f"This is a Monte Carlo run, since it is outside the model's domain ({'; '.join(why)})"
+    log.warning(note)
+    with tempfile.TemporaryDirectory() as folder:
+        work = work or f"{folder}/run.zarr"
+        run = simulate(scenario, work, statistics_only=True, address=address, progress=shown)
+        found = run[[*_KEPT, "tl_quantile_error"]].drop_encoding().load()
+    for name in ("batch", "block", "statistics_only"):
+        del found.attrs[name]
+    notes = f"{note}\n{found.attrs['notes']}".strip()
+    return found.assign_attrs(kind=KIND, method="monte_carlo", notes=notes)
+
+
+def _prepared(scenario: Scenario) -> Ensemble:
+    study = resolve(scenario)
+    if study.complex_pressure:
+        raise InputError("complex_pressure: a distribution of TL keeps no pressure")
+    if (cells := len(study.cases) * len(study.ranges) * len(study.depths)) > MOST_CELLS:
+        raise InputError(
+            f"receivers: {cells:,} distributions is over the limit of {MOST_CELLS:,}. Ask for "
+            "fewer, or run `uwa-ray simulate`"
+        )
+    return Ensemble(study, resolve_uncertainty(scenario, study))
+
+
+def _objections(model: Model, ensemble: Ensemble) -> list[str]:
+    """To the first case that has any."""
+    study = ensemble.study
+    for case in study.cases:
+        if found := outside(model.domain, conditions(ensemble, case), study.ranges, study.depths):
+            return found
+    return ["nothing is uncertain"] * (not any(vars(ensemble.uncertainty).values()))
+
+
+def tl_pdf(
+    scenario: ScenarioLike,
+    store: str | os.PathLike[str] | None = None,
+    *,
+    model: Model | str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    address: str | None = None,
+    progress: bool = True,
+) -> xr.Dataset:
+    """The distribution of TL at a scenario's receivers, also written to `store` if that is given.
+
+    It comes from `model`, by default the shipped one. Outside that model's domain it comes from the
+    scenario's realizations on Ray. The attribute `method` says which.
+    """
+    from uwa_ray.montecarlo.storage.whole import refuse_taken, write_whole
+
+    scenario, model, work = load_scenario(scenario), load_model(model), None
+    with blaming(scenario.origin):
+        ensemble = _prepared(scenario)
+    if store is not None:
+        place, identity = locate_output(store), ensemble.study.attributes["scenario_id"]
+        refuse_taken(store, KIND, overwrite or place.attributes().get("scenario_id") == identity)
+        work = f"{place}.unfinished"  # beside the store, where a cluster can reach it
+    if why := _objections(model, ensemble):
+        found = _from_monte_carlo(scenario, why, work, address, progress)
+    else:
+        with blaming(scenario.origin):
+            found = _from_model(model, ensemble)
+    if store is not None:
+        write_whole(found, store, overwrite)
+    if why and work:
+        locate_output(work).delete_under("")
+    return found

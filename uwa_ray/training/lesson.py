@@ -1,0 +1,47 @@
+"""What the loop is given: a network, its examples and its measures."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar
+
+from torch import Tensor, nn
+
+from uwa_ray.training.settings import Training
+
+
+class Lesson(ABC):
+    """It is sent to every worker, so it holds where its data is, and none of it.
+
+    A batch is any nest of tuples of tensors.
+    """
+
+    measure: ClassVar[str]
+    """The name of the validation score, of which less is better."""
+
+    training: Training
+
+    @abstractmethod
+    def description(self) -> dict[str, Any]:
+        """For the model's card: its `kind`, `config`, `domain` and the `data` that it saw."""
+
+    @abstractmethod
+    def network(self) -> nn.Module: ...
+
+    @abstractmethod
+    def batch(self, step: int, slots: range) -> Any:
+        """Some of a step's examples. Each depends on the seed, the step and its slot alone."""
+
+    @abstractmethod
+    def loss(self, network: nn.Module, batch: Any) -> Tensor:
+        """The mean over the batch."""
+
+    @abstractmethod
+    def validation_batches(self, share: slice) -> list[Any]:
+        """Those of one worker."""
+
+    @abstractmethod
+    def errors(self, network: nn.Module, batch: Any) -> Tensor:
+        """The terms whose mean is the `measure`."""
+
+    @abstractmethod
+    def baseline_scores(self) -> dict[str, float]:
+        """The `measure` of what predicts without learning."""

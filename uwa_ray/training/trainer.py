@@ -1,0 +1,153 @@
+"""The loop under Ray Train, into a model's folder."""
+
+import logging
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from uwa_ray import cluster
+from uwa_ray.errors import InputError, RunError
+from uwa_ray.progress import progress_bar
+from uwa_ray.storage.claim import Claim, claimed
+from uwa_ray.storage.place import Place, storage_faults
+from uwa_ray.training import folder
+from uwa_ray.training.checkpoint import Checkpoint
+from uwa_ray.training.lesson import Lesson
+from uwa_ray.training.loop import fit, progress
+from uwa_ray.training.on_ray import SCRATCH, plain, scratch, uses_gpus
+from uwa_ray.training.settings import Training
+
+log = logging.getLogger(__name__)
+
+_STATUS = f"{SCRATCH}/status"
+_RESTARTS, _MOST_THREADS = 5, 8
+
+
+def _work(lesson: Lesson, claim: Claim, threads: int) -> None:
+    """On each worker, at the start and after any of them is lost."""
+    import ray.train.torch
+    import torch
+
+    claim.verify()
+    torch.set_num_threads(threads)
+    place, first, told = claim.place, ray.train.get_context().get_world_rank() == 0, 0.0
+    state = folder.read_checkpoint(place)
+
+    def tell(done: float) -> None:
+        nonlocal told
+        if first and time.monotonic() > told + 1:
+            told = time.monotonic()
+            place.write({_STATUS: f"{done} {state.best_validation}".encode()})
+
+    with storage_faults(f"cannot write {place}"):
+        for state in fit(lesson, state, ray.train.torch.get_device(), tell):  # noqa: B020
+            if first:
+                claim.verify()
+                folder.write_checkpoint(place, state)
+
+
+@contextmanager
+def _watching(place: Place, measure: str, done: float, shown: bool) -> Iterator[None]:
+    ended = threading.Event()
+
+    def watch() -> None:
+        percent, best = int(100 * done), "inf"
+        with progress_bar("Training (%)", 100, percent, shown) as advance:
+            while not ended.wait(1):
+                with suppress(RunError, ValueError), storage_faults("the workers report it"):
+                    share, validation = (place.read(_STATUS) or b"").decode().split()
+                    advance(-percent + (percent := int(100 * float(share))))
+                    if best != (best := validation):
+                        log.info("The best validation %s so far is %.4f", measure, float(best))
+
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    try:
+        yield
+    finally:
+        ended.set()
+        watcher.join()
+
+
+def _scaling(settings: Training) -> tuple[int, bool, int]:
+    """The workers, whether each has a GPU, and the threads of each."""
+    gpus = uses_gpus(settings)
+    devices, unit = (cluster.gpus(), "GPUs") if gpus else (cluster.cores(), "cores")
+    workers = settings.workers or min(max(devices, 1), settings.batch)
+    if workers > devices and cluster.is_private():
+        raise InputError(
+            f"--workers: this machine has {devices} {unit}, so it cannot run {workers}"
+        )
+    if workers > devices:
+        log.info("Training starts when the cluster has %d %s", workers, unit)
+    threads = min(cluster.cores() // workers, cluster.fewest_cores(), _MOST_THREADS)
+    return workers, gpus, _MOST_THREADS // 2 if gpus else max(threads, 1)
+
+
+def _run(lesson: Lesson, claim: Claim, done: float, shown: bool) -> None:
+    from ray import train
+    from ray.train.torch import TorchTrainer
+
+    workers, gpus, threads = _scaling(lesson.training)
+    log.info("Training with %d workers, on %s", workers, "GPUs" if gpus else "CPUs")
+    resources = {"GPU": 1} if gpus else {"CPU": threads}
+    interrupt = signal.getsignal(signal.SIGINT)
+    with scratch(claim.place) as storage, _watching(claim.place, lesson.measure, done, shown):
+        trainer = TorchTrainer(
+            partial(_work, lesson, claim, threads),
+            scaling_config=train.ScalingConfig(
+                num_workers=workers, use_gpu=gpus, resources_per_worker=resources
+            ),
+            run_config=train.RunConfig(failure_config=train.FailureConfig(_RESTARTS), **storage),
+        )
+        try:
+            trainer.fit()
+        except SystemExit:  # how Ray Train answers Ctrl-C
+            raise KeyboardInterrupt from None
+        except train.TrainingFailedError as error:
+            raise plain(min(getattr(error, "worker_failures", {0: error}).items())[1]) from None
+        finally:
+            if signal.getsignal(signal.SIGINT) is not interrupt:
+                signal.signal(signal.SIGINT, interrupt)
+
+
+def _outcome(lesson: Lesson, state: Checkpoint) -> dict[str, Any]:
+    scores = {"model": state.best_validation} | lesson.baseline_scores()
+    budget = {name: state.curve[-1][name] for name in ("seconds", "workers", "device")}
+    return {
+        "parameters": sum(each.numel() for each in lesson.network().parameters()),
+        "budget": {"steps": state.step} | budget,
+        "scores": {f"validation_{lesson.measure}": scores},
+    }
+
+
+def train(lesson: Lesson, place: Place, address: str | None, shown: bool) -> Checkpoint:
+    """Make the model at `place`, or go on with it."""
+    card, settings = lesson.description(), lesson.training
+    if (settings.workers or 1) > settings.batch:
+        raise InputError(
+            f"--workers: a `batch` of {settings.batch} has no work for {settings.workers}"
+        )
+    folder.refuse_another(place, card)
+    with claimed(place) as claim:
+        folder.refuse_another(place, card)  # another run may have come and gone
+        state, found = folder.read_checkpoint(place), folder.read_card(place)
+        if found.get("complete") and not state.curve:
+            raise InputError(f"{place} is a model with no checkpoint. Choose another output")
+        if (done := progress(settings, state.step, state.seconds)) < 1:
+            if state.step:
+                log.info("Resuming from step %d", state.step)
+            with cluster.connect(address):
+                _scaling(settings)
+                if not found.get("complete"):  # a finished model stays usable while it trains on
+                    folder.write_card(place, card | {"complete": False})
+                _run(lesson, claim, done, shown)
+            state = folder.read_checkpoint(place)
+        elif found.get("complete") and found["budget"]["steps"] == state.step:
+            log.info("The model is already finished. More steps or minutes would train it on")
+            return state
+        folder.write_model(place, card | _outcome(lesson, state), state.best)
+    return state
