@@ -1,6 +1,6 @@
 """The SICNet benchmark's campaign, and Ray's cost: `python -m benchmarks.campaign [STORE]`.
 
-It takes about twelve minutes on two cores. The campaign's store is kept if it is named.
+It takes up to half an hour on two cores. The campaign's store is kept if it is named.
 """
 
 import multiprocessing

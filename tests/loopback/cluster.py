@@ -110,7 +110,10 @@ def local_cluster(nodes=0, autoscaled=0, **env):
         stack.callback(cluster.close)
         words = [RAY, "start", "--head", "--block", "--num-cpus=0", f"--temp-dir={folder}"]
         words += [f"--port={cluster.address[10:]}", f"--dashboard-port={cluster.dashboard[10:]}"]
-        words += [f"--dashboard-agent-listen-port={free_port()}", "--ray-client-server-port=0"]
+        words += [
+            f"--{name}-port={free_port()}"
+            for name in ("dashboard-agent-listen", "ray-client-server")
+        ]
         words += ["--object-store-memory=83886080", "--min-worker-port=0", "--max-worker-port=0"]
         if autoscaled:
             words.append(_autoscaling(cluster, autoscaled))

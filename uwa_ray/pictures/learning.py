@@ -67,7 +67,7 @@ def plot_tv_map(found: xr.Dataset, output: str | os.PathLike[str]) -> Figure:
             row, column = np.unravel_index(ranked[len(ranked) * percentile // 100], tv.shape)
             box = {"boxstyle": "circle,pad=0.15", "fc": "white"}
             axes["tv"].text(
-                section.x[row], depths[column], name, ha="center", va="center", bbox=box
+                section.x.item(row), depths[column], name, ha="center", va="center", bbox=box
             )
             observed, predicted = (
                 found[each].values[row, column] for each in ("observed", "predicted")

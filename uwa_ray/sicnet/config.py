@@ -24,7 +24,7 @@ class Design(Part):
     """In one example, which is a stretch of one environment."""
 
 
-_PUBLISHED = {
+_PUBLISHED: dict[str, dict[str, Any]] = {
     "model": {"samples": 0, "loss": "tv", "receivers": 32},
     "training": {"learning_rate": 1e-4, "anneal": False, "weight_decay": 0.0},
 }

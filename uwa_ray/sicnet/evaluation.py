@@ -65,7 +65,8 @@ def compare(
 ) -> tuple[dict[str, dict[str, float]], dict[str, Any]]:
     """Each entrant's scores at so many random ranges of each environment, and what they share."""
     sums: dict[str, dict[str, float]] = {name: defaultdict(float) for name in entrants}
-    floor, receivers, each_tv = 0.0, 0, {}
+    each_tv: dict[str, float] = {}
+    floor, receivers = 0.0, 0
     with progress_bar("Environments", len(environments), 0, shown) as advance:
         for environment in environments:
             random = np.random.default_rng(environment)

@@ -156,7 +156,10 @@ class FieldNetwork(Predictor):
 
 def _between(field: Tensor, row: Tensor, column: Tensor) -> Tensor:
     """By (batch, receiver, channel), interpolated. `grid_sample` would undo channels-last order."""
-    cells, weights = torch.arange(len(field), device=field.device)[:, None, None], row.new_ones(1, 1, 1)
+    cells, weights = (
+        torch.arange(len(field), device=field.device)[:, None, None],
+        row.new_ones(1, 1, 1),
+    )
     for place, size in zip((row, column), field.shape[2:], strict=True):
         low, past = place.floor().long(), place - place.floor()
         ends = torch.stack([low, low + 1], 2).clamp(0, size - 1)

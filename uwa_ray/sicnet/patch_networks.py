@@ -74,7 +74,7 @@ class _ResNet18(nn.Sequential):
         super().__init__(*stem, *blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten())
 
 
-_PRESETS = {
+_PRESETS: dict[str, tuple[type[_MultiScale | _Flat | _ResNet18], tuple[int, ...]]] = {
     "paper": (_MultiScale, (96, 96)),
     "mlp": (_Flat, (128, 128, 104)),
     "resnet18": (_ResNet18, (256, 192)),

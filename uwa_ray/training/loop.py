@@ -118,8 +118,9 @@ def fit(
         marks = [math.floor(each * settings.validations + 1e-9) for each in (checked, done)]
         if marks[1] > marks[0] or done == 1 or seconds > state.seconds + _LONGEST_GAP:
             validation, weights = score(lesson, network, held_out, device), network.state_dict()
-            row = {"step": step, "seconds": round(seconds, 3), "loss": sum(losses) / len(losses)}
-            row |= {"validation": validation, "workers": workers, "device": name}
+            row: dict[str, Any] = {"step": step, "seconds": round(seconds, 3)}
+            row |= {"loss": sum(losses) / len(losses), "validation": validation}
+            row |= {"workers": workers, "device": name}
             best = copied(weights) if validation <= state.best_validation else state.best
             state = Checkpoint(copied(weights), best, moments_of(optimizer), [*state.curve, row])
             checked, losses = done, []

@@ -116,13 +116,11 @@ def _keys(campaign: Campaign, entry: dict[str, Any] | Path) -> tuple[dict[str, A
 def _member(campaign: Campaign, index: int, scenario: Scenario, split: Split) -> Member:
     study = resolve(scenario, warn=False)
     if (extra := campaign.also_at).ranges or extra.depths:
-        receivers = {
-            "ranges": np.union1d(study.ranges, extra.ranges),
-            "depths": np.union1d(study.depths, extra.depths),
-        }
-        study = resolve(
-            scenario := amended(scenario, receivers=ReceiversSpec(**receivers)), warn=False
+        receivers = ReceiversSpec(
+            ranges=np.union1d(study.ranges, extra.ranges).tolist(),
+            depths=np.union1d(study.depths, extra.depths).tolist(),
         )
+        study = resolve(scenario := amended(scenario, receivers=receivers), warn=False)
     if len(study.cases) > 1 or study.bearings or study.complex_pressure:
         raise InputError(
             "an environment has one frequency and one bearing, and keeps no complex pressure. To "
