@@ -17,7 +17,7 @@ needs_mounts = pytest.mark.skipif(not can_mount(), reason="this user cannot make
 
 @pytest.fixture(scope="module")
 def nodes(s3):
-    with local_cluster(nodes=2, AWS_MAX_ATTEMPTS="5") as cluster:
+    with local_cluster(nodes=2, AWS_MAX_ATTEMPTS="10") as cluster:
         yield cluster
 
 

@@ -102,7 +102,8 @@ def _joined(address: str) -> Iterator[None]:
         # Ray itself would retry an address where nothing listens for many minutes.
         if (place := urlsplit(address if "://" in address else f"//{address}")).port:
             socket.create_connection((place.hostname, place.port), timeout=10).close()
-        ray.init(address=address, logging_level=logging.ERROR)
+        # Ray would print the autoscaler's events on standard output, which is for --json alone.
+        ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise InputError(f"address: cannot join the Ray cluster at {address}: {error}") from None
     try:

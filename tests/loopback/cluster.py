@@ -95,6 +95,14 @@ def _autoscaling(cluster, workers):
     }
     config = {"cluster_name": "test", "provider": provider, "available_node_types": types}
     config |= {"head_node_type": "head", "max_workers": workers, "idle_timeout_minutes": 0.05}
+    for name in ("setup", "head_setup", "worker_setup", "head_start_ray", "worker_start_ray"):
+        config[f"{name}_commands"] = []
+    config |= {
+        "initialization_commands": [],
+        "cluster_synced_files": [],
+        "auth": {},
+        "file_mounts": {},
+    }
     (path := cluster.folder / "autoscaling.yaml").write_text(yaml.safe_dump(config))
     return f"--autoscaling-config={path}"
 

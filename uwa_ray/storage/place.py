@@ -22,7 +22,7 @@ LOCK, WRITER = ".lock", ".writer"
 PARTIAL = ".partial"
 """The suffix of a file that is still being written, by zarr or by us."""
 
-_S3_ATTEMPTS = 8  # the waits between them double, and add up to about a minute
+_S3_ATTEMPTS = 15  # the waits double from 50 ms up to 20 s, and with jitter total about a minute
 
 
 @dataclass(frozen=True)
