@@ -49,13 +49,15 @@ scenario:
         - *seabed
         - *seabed
         - null
-also_at: {ranges: [10, 25, 50, 100], depths: [1, 2, 5, 10]}
+also_at:    # near the source, and between the cells that the network sees
+  ranges: [10, 25, 50, 100]
+  depths: [1, 2, 5, 10, 33, 50, 75, 147, 292, 430, 610, 785, 1004, 1273, 1515, 1990, 2488, 3310]
 region:
   lat: [10.125, 21.875]
   lon: [110.125, 119.875]
   min_depth: 1500
-environments: 420
-realizations: {train: 40, validation: 200, test: 200}
-split: {train: 40, validation: 1, test: 1}
+environments: 300
+realizations: {train: 16, validation: 200, test: 200}
+split: {train: 49, validation: 1}
 bins: {low: 40, high: 200, width: 1}
 seed: 1

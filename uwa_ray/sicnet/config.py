@@ -13,7 +13,7 @@ class Design(Part):
     preset: Literal["field", "paper", "mlp", "resnet18"] = "field"
     resolution: Annotated[list[Length], Field(min_length=2, max_length=2)] | None = None
     """The range and depth steps (m) at which the network sees the field around a receiver."""
-    samples: Annotated[Count, Field(ge=0, le=SAMPLES)] = 6
+    samples: Annotated[Count, Field(ge=0, le=SAMPLES)] = SAMPLES
     """Realizations that `field` sees beside the nominal field."""
     width: Annotated[Count, Field(ge=4, le=512)] = 32
     """Channels at the finest level of `field`."""

@@ -28,9 +28,9 @@ class Encoded(NamedTuple):
     """By (batch, channel, range, depth)."""
 
     features: Tensor
-    """At every other cell."""
+    """At every second range and fourth depth."""
     level: Tensor
-    """TL of the mean intensity around each cell."""
+    """TL of the mean intensity around each pair of depths."""
     statistics: Tensor
     """Over the fields: TL of the mean intensity, mean TL, and the logarithm of its spread."""
 
@@ -46,6 +46,12 @@ def _smooth(values: Tensor) -> Tensor:
     padded = functional.pad(values, (1, 1, 1, 1))
     rows = padded[..., :-2, :] + padded[..., 1:-1, :] + padded[..., 2:, :]
     return rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]
+
+
+def _paired(values: Tensor) -> Tensor:
+    """The mean of each two depths."""
+    even = torch.cat([values, values[..., -1:]], -1) if values.shape[-1] % 2 else values
+    return (even[..., ::2] + even[..., 1::2]) / 2
 
 
 def _relative(tl: Tensor, level: Tensor) -> Tensor:
@@ -102,23 +108,26 @@ class FieldNetwork(Predictor):
             last.bias.zero_()[:components] = torch.linspace(-1.5, 1.5, components)
 
     def encode(self, context: Context) -> Encoded:
-        tl, clearance = context.tl[:, : self.samples + 1], context.clearance
+        tl = context.tl[:, : self.samples + 1]
         power, mean, spread = _statistics(tl, 1)
-        weight = (clearance >= 0) + 1e-3
-        near = _smooth(torch.cat([weight, weight * power, weight * spread], 1))
+        statistics = torch.cat([decibels(power), mean, torch.log(spread + 0.05)], 1)
+        weight = (context.clearance >= 0) + 1e-3
+        sums = _paired(
+            torch.cat([each * weight for each in (1, power, spread, mean, tl[:, :1])], 1)
+        )
+        weight, power, spread, mean, nominal = sums[:, :1], *(sums[:, 1:] / sums[:, :1]).split(1, 1)
+        near = _smooth(sums[:, :3])
         far = _smooth(_smooth(near[:, :2]))
-        around, energy = far[:, 1:] / far[:, :1], decibels(power)
-        level, log_spread = decibels(around), torch.log(spread + 0.05)
+        around, depths = far[:, 1:] / far[:, :1], _paired(context.depth[:, None, None])
+        level, clearance = decibels(around), context.water_depth[:, None, :, None] - depths
         maps = [
-            *(_relative(each, level) for each in (energy, mean, tl[:, :1])),
+            *(_relative(each, level) for each in (decibels(power), mean, nominal)),
             _relative(decibels(near[:, 1:2] / near[:, :1]), level),
             (power / around).clamp(max=10) - 1,
-            log_spread - 1,
+            torch.log(spread + 0.05) - 1,
             torch.log(near[:, 2:] / near[:, :1] + 0.05) - 1,
             weight,
-            *_geometry(
-                level, context.range[:, None, :, None], context.depth[:, None, None], clearance
-            ),
+            *_geometry(level, context.range[:, None, :, None], depths, clearance),
         ]
         stacked = torch.cat(torch.broadcast_tensors(*maps), 1)
         found, pyramid = stacked.contiguous(memory_format=torch.channels_last), []
@@ -126,14 +135,15 @@ class FieldNetwork(Predictor):
             pyramid.append(found := each(found, context.conditions))
         for merge, finer in zip(self.merges, pyramid[-2::-1], strict=True):
             found = merge(found, finer)
-        return Encoded(found.float(), level, torch.cat([energy, mean, log_spread], 1))
+        return Encoded(found.float(), level, statistics)
 
     def cumulative(self, encoded: Encoded, at: Receivers, tl: Tensor) -> Tensor:
-        own, level = at.tl[..., : self.samples + 1], _between(encoded.level, at.row, at.column)
+        own, pair = at.tl[..., : self.samples + 1], at.column / 2 - 0.25
+        level = _between(encoded.level, at.row, pair)
         power, mean, spread = _statistics(own, 2)
         cells = window(encoded.statistics, at, _WINDOW).flatten(3)
         inputs = [
-            _between(encoded.features, at.row / 2, at.column / 2),
+            _between(encoded.features, at.row / 2, pair / 2),
             _relative(cells[:, :, :2].flatten(2), level),
             cells[:, :, 2] - 1,
             _relative(torch.cat([own[..., :1], own[..., 1:].sort().values], 2), mean),

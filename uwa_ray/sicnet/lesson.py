@@ -42,7 +42,7 @@ class SicnetLesson(Lesson):
         self.store, self.config, self.training = store, config, config.training
         design, (training, self._validation) = config.model, _split(store)
         patches = design.preset != "field"
-        resolution = design.resolution or [each * (1 if patches else 2) for each in store.steps]
+        resolution = design.resolution or [store.steps[0] * (1 if patches else 2), store.steps[1]]
         if any(wanted < held * 0.999 for wanted, held in zip(resolution, store.steps, strict=True)):
             raise InputError(f"model.resolution: the store's own steps are {store.steps} m")
         margin, seed = PATCH[0] // 2 * patches, config.training.seed

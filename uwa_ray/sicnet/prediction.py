@@ -17,6 +17,7 @@ from uwa_ray.montecarlo.field import gathered
 from uwa_ray.montecarlo.histograms import bin_edges, quantiles_of
 from uwa_ray.montecarlo.nominal import nominal
 from uwa_ray.montecarlo.solving import Batch, Ensemble
+from uwa_ray.pe.solvers import solve
 from uwa_ray.scenario.loading import ScenarioLike, load_scenario
 from uwa_ray.scenario.model import Scenario
 from uwa_ray.scenario.study import Case, resolve, resolve_uncertainty
@@ -42,10 +43,12 @@ def _predict_case(model: Model, ensemble: Ensemble, case: Case) -> tuple[dict[st
     grid = [even_axis(end, step) for end, step in zip(ends, steps, strict=True)]
     ranges = np.union1d(asked.ranges, np.minimum(grid[0], ends[0]))
     study = replace(asked, ranges=ranges, depths=np.union1d(asked.depths, grid[1]))
-    values, shortfall = nominal(study, case)
+    values, shortfall = nominal(asked, case)
+    steps_used, problem = (values["dz"], values["dr"]), study.problem(case)
     draws = Batch(case, 0, model.network.samples)
-    samples = replace(ensemble, study=study).on_grid(draws, values["dz"], values["dr"])
-    fields = np.array([values["tl"], *(each.tl for each in samples)])
+    samples = replace(ensemble, study=study).on_grid(draws, *steps_used)
+    central = solve(study.solver, problem, study.grid(problem, *steps_used))
+    fields = np.array([central, *(each.tl for each in samples)])
     water = study.environments[case.transect].bathymetry.at(ranges)
     scene = Scene(fields, ranges, study.depths, water, conditions(ensemble, case))
     cells = np.meshgrid(
@@ -56,11 +59,7 @@ def _predict_case(model: Model, ensemble: Ensemble, case: Case) -> tuple[dict[st
     rows = torch.from_numpy(pdf).flatten(0, 1)
     for some in model.network.predict(scene.context(*grid), at, torch.tensor(_EDGES).float()):
         rows[first : (first := first + len(some))] = some
-    values |= {
-        "tl_nominal": values.pop("tl")[*cells],
-        "valid": values["valid"][*cells],
-        "tl_pdf": pdf,
-    }
+    values |= {"tl_nominal": values.pop("tl"), "tl_pdf": pdf}
     return values | {"tl_quantile": quantiles_of(pdf, _EDGES)}, [shortfall] * bool(shortfall)
 
 

@@ -1,0 +1,75 @@
+"""Scenario to PDFs on one core, beside our own Monte Carlo: `python -m benchmarks.tl_pdf`."""
+
+import time
+
+import numpy as np
+import torch
+
+import uwa_ray
+from benchmarks.cases import DEEP, UNCERTAINTY, data_folder, processor, seconds
+from uwa_ray.montecarlo.conditions import conditions
+from uwa_ray.montecarlo.solving import Batch, Ensemble
+from uwa_ray.scenario.study import Case, resolve, resolve_uncertainty
+from uwa_ray.sicnet.config import Design
+from uwa_ray.sicnet.inputs import Scene, even_axis
+from uwa_ray.sicnet.model import build_network
+
+# The paper's 10,000 receivers: 50 ranges, and every 20 m of depth.
+RECEIVERS = {"max_range": 200_000, "range_step": 4000, "max_depth": 4000, "depth_step": 20}
+
+
+def ensemble_of(scenario):
+    study = resolve(scenario := uwa_ray.load_scenario(scenario))
+    return Ensemble(study, resolve_uncertainty(scenario, study))
+
+
+def monte_carlo_seconds(scenario, count=1000):
+    """With no Ray, and nothing counted or stored."""
+    start, field = time.perf_counter(), uwa_ray.transmission_loss(scenario)
+    steps = field["dz"].item(), field["dr"].item()
+    sum(1 for _ in ensemble_of(scenario).on_grid(Batch(Case(0, 0), 0, count), *steps))
+    return time.perf_counter() - start
+
+
+def whole(name, scenario):
+    assert uwa_ray.tl_pdf(scenario).attrs["method"] == "model"
+    ours, peer = seconds(lambda: uwa_ray.tl_pdf(scenario), 9), monte_carlo_seconds(scenario)
+    print(f"{name}: {ours * 1e3:.0f} ms, {peer / ours:.0f}x 1000 realizations ({peer:.1f} s)")
+
+
+def inference(scenario):
+    """A network's time does not depend on its weights, so `paper` is untrained."""
+    field, shipped = uwa_ray.transmission_loss(DEEP), uwa_ray.load_model()
+    tl = np.repeat(field["tl"].values, shipped.network.samples + 1, axis=0)
+    axes = [field[name].values for name in ("range", "depth", "water_depth")]
+    scene = Scene(tl, *axes, conditions(ensemble_of(scenario), Case(0, 0)))
+    rows, columns = (each.ravel() for each in np.mgrid[19:1000:20, :200])
+
+    def predict(network, steps):
+        context = scene.context(*map(even_axis, (200_000, 4000), steps))
+        at = scene.receivers(rows, columns, steps[0], steps)
+        return list(network.predict(context, at, torch.arange(50.0, 151)))
+
+    paper = build_network(Design(preset="paper"), (50, 150, 100)).eval()
+    ours = seconds(lambda: predict(shipped.network, shipped.resolution), 15)
+    peer = seconds(lambda: predict(paper, [200, 20]), 2)
+    print(f"inference: {ours * 1e3:.0f} ms, {peer / ours:.0f}x the `paper` preset ({peer:.2f} s)")
+
+
+if __name__ == "__main__":
+    print(processor())
+    torch.set_num_threads(1)
+    deep = DEEP | {"receivers": RECEIVERS, "uncertainty": UNCERTAINTY}
+    inference(deep)
+    whole("the deep case", deep)
+    if data := data_folder():
+        atlas = [data / "ocean/scs_woa23.nc", data / "ocean/scs_woa23_annual.nc"]
+        real = {
+            "transect": {"start": {"lat": 13.0, "lon": 114.6}, "bearing": 90},
+            "bathymetry": {"file": data / "ocean/scs_etopo1.nc"},
+            "sound_speed": {"file": atlas, "month": 7, "at": "source"},
+            "absorption": True,
+            "uncertainty": UNCERTAINTY
+            | {"sound_speed": {"profiles": data / "ocean/argo_2902696_prof.nc"}},
+        }
+        whole("the South China Sea, from its files", deep | real)
