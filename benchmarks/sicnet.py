@@ -15,13 +15,13 @@ from uwa_ray.sicnet.baselines import Pooled, Rayleigh, baselines
 from uwa_ray.sicnet.campaign_store import CampaignStore
 from uwa_ray.sicnet.evaluation import compare
 
-_SHORT = {"steps": 1000, "workers": 1}
-_PATCHES = {"minutes": 4, "workers": 1, "learning_rate": 2e-3, "anneal": True, "validations": 4}
+_SHORT = {"steps": 1000, "validations": 2}
+_PATCHES = {"minutes": 2.5, "learning_rate": 2e-3, "anneal": True, "validations": 4}
 MODELS = {
     "field": {},
     **{
         f"field_{dr}x{dz}": {"model": {"resolution": [dr, dz]}, "training": _SHORT}
-        for dr, dz in ((200, 20), (400, 40), (800, 80))
+        for dr, dz in ((200, 20), (400, 20), (400, 40), (800, 80))
     },
     "field_no_samples": {"model": {"samples": 0}, "training": _SHORT},
     **{name: {"model": name, "training": _PATCHES} for name in ("paper", "mlp", "resnet18")},

@@ -44,7 +44,7 @@ def test_two_workers_take_the_steps_of_one(small_campaign):
     # Adam's steps do not show a gradient's scale, but its moments do.
     torch.testing.assert_close(two.moments, one.moments, rtol=1e-2, atol=2e-5)
     gaps = torch.cat([(two.weights[name] - each).ravel() for name, each in one.weights.items()])
-    assert gaps.abs().mean() < 1e-5 < 3e-3  # the size of one step
+    assert gaps.abs().mean() < 1e-5  # a step is 2e-3
     assert uwa_ray.load_model("s3://ocean/model").card["budget"]["steps"] == 2
     assert not any(key.startswith("scratch") for key in locate("s3://ocean/model").sizes())
 

@@ -28,7 +28,7 @@ _PUBLISHED: dict[str, dict[str, Any]] = {
     "model": {"samples": 0, "loss": "tv", "receivers": 32},
     "training": {"learning_rate": 1e-4, "anneal": False, "weight_decay": 0.0},
 }
-_STEPS, _PUBLISHED_STEPS = 5000, 200 * 1_089_000 // 256  # the paper's epochs, examples and batch
+_STEPS, _PUBLISHED_STEPS = 6000, 200 * 1_089_000 // 256  # the paper's epochs, examples and batch
 
 
 class Config(Part):
@@ -55,7 +55,7 @@ SEARCH = {
     "model": {"width": {"choice": [16, 24, 32, 48]}, "components": {"choice": [3, 5, 8]}},
     "training": {
         "steps": 1000,
-        "learning_rate": {"log_uniform": [5e-4, 1e-2]},
+        "learning_rate": {"log_uniform": [5e-4, 5e-3]},
         "weight_decay": {"log_uniform": [1e-3, 0.3]},
     },
 }

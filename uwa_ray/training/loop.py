@@ -16,6 +16,7 @@ from uwa_ray.training.settings import Training
 
 CPU = torch.device("cpu")
 _WARM_UP, _LONGEST_GAP = 0.03, 300.0  # a share of the training; seconds between checkpoints
+_BETAS = (0.9, 0.95)  # with a longer memory of the gradient's size, high rates diverge
 
 
 def progress(settings: Training, step: int, seconds: float) -> float:
@@ -86,7 +87,9 @@ def fit(
     rank, workers = (distributed.get_rank(), distributed.get_world_size()) if parallel else (0, 1)
     torch.manual_seed(settings.seed)
     network = lesson.network().to(device)
-    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=settings.weight_decay)
+    optimizer = torch.optim.AdamW(
+        network.parameters(), betas=_BETAS, weight_decay=settings.weight_decay
+    )
     if state.curve:
         network.load_state_dict(state.weights)
         restore_moments(optimizer, state.moments)

@@ -14,7 +14,7 @@ class Training(Part):
     """Of training, over all the runs that resume it."""
     batch: Annotated[Count, Field(ge=1, le=4096)] = 8
     """Examples in one step, over all workers."""
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 3e-3
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 2e-3
     """Of AdamW, at its peak."""
     anneal: bool = True
     """Whether the rate rises over 3% of the training and then falls to zero, or is constant."""
