@@ -1,5 +1,7 @@
 """Scenario to PDFs on one core, beside our own Monte Carlo: `python -m benchmarks.tl_pdf`."""
 
+import os
+import tempfile
 import time
 
 import numpy as np
@@ -10,6 +12,7 @@ from benchmarks.cases import DEEP, UNCERTAINTY, data_folder, processor, seconds
 from uwa_ray.montecarlo.conditions import conditions
 from uwa_ray.montecarlo.solving import Batch, Ensemble
 from uwa_ray.scenario.study import Case, resolve, resolve_uncertainty
+from uwa_ray.sicnet.baselines import baselines
 from uwa_ray.sicnet.config import Design
 from uwa_ray.sicnet.inputs import Scene, even_axis
 from uwa_ray.sicnet.model import build_network
@@ -23,18 +26,30 @@ def ensemble_of(scenario):
     return Ensemble(study, resolve_uncertainty(scenario, study))
 
 
-def monte_carlo_seconds(scenario, count=1000):
-    """With no Ray, and nothing counted or stored."""
+def solves_seconds(scenario):
+    """Of 1000 realizations with no Ray, and with nothing counted or stored."""
     start, field = time.perf_counter(), uwa_ray.transmission_loss(scenario)
     steps = field["dz"].item(), field["dr"].item()
-    sum(1 for _ in ensemble_of(scenario).on_grid(Batch(Case(0, 0), 0, count), *steps))
+    sum(1 for _ in ensemble_of(scenario).on_grid(Batch(Case(0, 0), 0, 1000), *steps))
     return time.perf_counter() - start
+
+
+def simulate_seconds(scenario):
+    """Of 1000 realizations to their PDFs, on a warm Ray."""
+    with uwa_ray.connect(), tempfile.TemporaryDirectory() as folder:
+        stores = (f"{folder}/{turn}.zarr" for turn in range(2))
+        job = scenario | {"realizations": 1000}
+        return seconds(lambda: uwa_ray.simulate(job, next(stores), progress=False), 1)
 
 
 def whole(name, scenario):
     assert uwa_ray.tl_pdf(scenario).attrs["method"] == "model"
-    ours, peer = seconds(lambda: uwa_ray.tl_pdf(scenario), 9), monte_carlo_seconds(scenario)
-    print(f"{name}: {ours * 1e3:.0f} ms, {peer / ours:.0f}x 1000 realizations ({peer:.1f} s)")
+    ours = seconds(lambda: uwa_ray.tl_pdf(scenario), 15)
+    run, solves = simulate_seconds(scenario), solves_seconds(scenario)
+    print(
+        f"{name}: {ours * 1e3:.0f} ms, {run / ours:.0f}x `simulate` ({run:.1f} s), "
+        f"{solves / ours:.0f}x its solves alone ({solves:.1f} s)"
+    )
 
 
 def inference(scenario):
@@ -54,10 +69,13 @@ def inference(scenario):
     ours = seconds(lambda: predict(shipped.network, shipped.resolution), 15)
     peer = seconds(lambda: predict(paper, [200, 20]), 2)
     print(f"inference: {ours * 1e3:.0f} ms, {peer / ours:.0f}x the `paper` preset ({peer:.2f} s)")
+    pooled = seconds(lambda: predict(baselines()["pooled_monte_carlo"], [200, 20]), 3)
+    print(f"pooling the same realizations instead: {pooled * 1e3:.0f} ms")
 
 
 if __name__ == "__main__":
     print(processor())
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Ray's processes inherit it
     torch.set_num_threads(1)
     deep = DEEP | {"receivers": RECEIVERS, "uncertainty": UNCERTAINTY}
     inference(deep)

@@ -251,3 +251,13 @@ def test_heights_far_inland_are_not_taken_for_depths(tmp_path):
     xr.DataArray(heights, {"lat": LATS, "lon": lons}, name="z").to_netcdf(tmp_path / "land.nc")
     with pytest.raises(InputError, match="the source is on land"):
         read(tmp_path / "land.nc")
+
+
+def test_a_file_that_is_saved_again_is_read_again(shelf, tmp_path):
+    path, axis = tmp_path / "relief.nc", np.linspace(-1, 1, 9)
+    place = {"transect": {"start": {"lat": 0, "lon": 0}, "bearing": 90}}
+    for depth in (100.5, 120.5):
+        heights = ("lat", "lon"), -depth - np.add.outer(axis, axis)
+        xr.Dataset({"elevation": heights}, {"lat": axis, "lon": axis}).to_netcdf(path)
+        field = uwa_ray.transmission_loss(shelf | place | {"bathymetry": {"file": path}})
+        assert field["water_depth"][0] == pytest.approx(depth, abs=0.01)

@@ -9,6 +9,8 @@ import pytest
 
 from uwa_ray.scenario import model, ocean_parts
 from uwa_ray.scenario.fields import Part
+from uwa_ray.sicnet import config
+from uwa_ray.training import settings
 
 ROOT = Path(__file__).parent.parent
 
@@ -35,10 +37,13 @@ def test_the_python_example(tmp_path, monkeypatch):
     assert names["run"].sizes["realization"] == 200
 
 
-@pytest.mark.parametrize("module", [model, ocean_parts])
-def test_every_key_is_in_the_reference(module):
+@pytest.mark.parametrize(
+    ("module", "page"),
+    [(model, "scenario"), (ocean_parts, "scenario"), (settings, "training"), (config, "training")],
+)
+def test_every_key_is_in_the_reference(module, page):
     parts = [
         each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Part)
     ]
-    words = set(re.findall(r"\w+", (ROOT / "docs/scenario.md").read_text()))
+    words = set(re.findall(r"\w+", (ROOT / f"docs/{page}.md").read_text()))
     assert {key for part in parts for key in part.model_fields} <= words

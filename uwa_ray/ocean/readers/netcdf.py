@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 import xarray as xr
 
 from uwa_ray.errors import InputError
 
+_HDF, _SMALL = b"\x89HDF", 2**23  # how netCDF-4 begins; bytes
 _METRES = {
     "km": 1000.0,
     "kilomet": 1000.0,
@@ -36,19 +38,30 @@ _AXES = {
 
 def is_netcdf(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(4).startswith((b"CDF", b"\x89HDF")) or path.suffix.lower() in (
+        return file.read(4).startswith((b"CDF", _HDF)) or path.suffix.lower() in (
             ".nc",
             ".nc4",
             ".cdf",
         )
 
 
+def _open(source: Path | bytes) -> xr.Dataset:
+    return xr.open_dataset(
+        source, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
+    )
+
+
+_open_contents = lru_cache(maxsize=6)(_open)
+
+
 def open_netcdf(path: Path) -> xr.Dataset:
-    """Lazily, with fill values as NaN. Times stay numbers, since atlases count them in months."""
+    """Lazily, with fill values as NaN. Times stay numbers, since atlases count them in months.
+
+    A small netCDF-4 file stays open by its contents, so that the next scenario finds it unpacked.
+    """
     try:
-        return xr.open_dataset(
-            path, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
-        )
+        contents = path.read_bytes() if path.stat().st_size < _SMALL else b""
+        return _open_contents(contents) if contents.startswith(_HDF) else _open(path)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path.name} is not a readable netCDF file. Was its download cut short?"
