@@ -5,5 +5,5 @@ model:
 training:
   steps: 1000
   learning_rate: {log_uniform: [0.0005, 0.005]}
-  weight_decay: {log_uniform: [0.001, 0.3]}
+  weight_decay: {log_uniform: [0.01, 1]}
 search: {trials: 24}

@@ -56,7 +56,7 @@ SEARCH = {
     "training": {
         "steps": 1000,
         "learning_rate": {"log_uniform": [5e-4, 5e-3]},
-        "weight_decay": {"log_uniform": [1e-3, 0.3]},
+        "weight_decay": {"log_uniform": [0.01, 1]},
     },
 }
 """What `tune` searches when it is given no file."""

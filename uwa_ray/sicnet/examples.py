@@ -47,17 +47,14 @@ class Examples:
     receivers: int
     seed: int
 
-    def stretch(self, key: tuple[int, ...], count: int, unheard: float) -> _Stretch:
+    def stretch(self, key: tuple[int, ...], count: int, training: bool = True) -> _Stretch:
         """A random one, with `count` receivers. It depends on the seed and on `key` alone."""
-        store, step, random = (
-            self.store,
-            self.resolution[0],
-            np.random.default_rng([*key, self.seed]),
-        )
-        environment, whole = (
-            int(random.choice(self.environments)),
-            even_axis(store.ranges[-1], step),
-        )
+        store, step = self.store, self.resolution[0]
+        random = np.random.default_rng([*key, self.seed])
+        environment = int(random.choice(self.environments))
+        # Training also sees the store's ranges that a coarser grid would pass over.
+        back = store.steps[0] * random.integers(round(step / store.steps[0])) if training else 0
+        whole = even_axis(store.ranges[-1], step) - back
         span = min(max(round(_SPAN * store.steps[0] / step), 1), len(whole))
         # Starts beyond the ends are moved onto them, which would otherwise seldom be seen.
         first = int(
@@ -68,16 +65,16 @@ class Examples:
         cells = np.clip(
             np.arange(first - self.margin, first + span + self.margin), 0, len(whole) - 1
         )
-        reach = [step * first, step * (first + span + 1)]
+        reach = [step * first - back, step * (first + span + 1) - back]
         asked = slice(*np.searchsorted(store.ranges, np.add(reach, [1e-6, -1e-6])))
         asked = slice(min(asked.start, len(store.ranges) - 1), max(asked.stop, asked.start + 1))
         low, high = nearest(store.ranges, whole[cells[[0, -1]]])
         read = slice(min(low, asked.start), max(high + 1, asked.stop))
         scene = store.scene(environment, SAMPLES * bool(self.samples), read)
-        chances = np.maximum(store.heard(environment, asked), unheard)
+        chances = np.maximum(store.heard(environment, asked), _UNHEARD if training else 1e-12)
         chosen = random.choice(chances.size, count, p=chances.ravel() / chances.sum())
         rows, columns = np.unravel_index(chosen, chances.shape)
-        origin = step * (first + 1 - self.margin)
+        origin = step * (first + 1 - self.margin) - back
         return _Stretch(
             scene.context(whole[cells], even_axis(store.depths[-1], self.resolution[1])),
             scene.receivers(rows + asked.start - read.start, columns, origin, self.resolution),
@@ -93,7 +90,7 @@ class Examples:
 
     def fixed(self, number: int, count: int) -> Example:
         """For validation: only receivers that are heard."""
-        return self._example([self.stretch((number,), count, 1e-12)])
+        return self._example([self.stretch((number,), count, training=False)])
 
     def batch(self, step: int, slots: range) -> Example:
         if not hasattr(self, "_recent"):
@@ -105,7 +102,7 @@ class Examples:
         for slot in slots:
             random = np.random.default_rng([step, slot, self.seed])
             key = slot, (step + slot) // _USES + int(random.integers(_RECENT)), 0
-            context, at, counts = self._recent(key, _USES * self.receivers, _UNHEARD)
+            context, at, counts = self._recent(key, _USES * self.receivers)
             within = np.flatnonzero(at.column[0].numpy() < columns)
             chosen = random.choice(within if len(within) else len(counts), self.receivers)
             fields = np.append(0, 1 + random.permutation(SAMPLES)[: self.samples])
