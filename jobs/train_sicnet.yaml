@@ -1,3 +1,3 @@
 # The default network, as it is shipped. docs/training.md lists the keys.
 model: {preset: field}
-training: {steps: 10000}
+training: {steps: 8000}

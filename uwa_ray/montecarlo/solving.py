@@ -29,6 +29,8 @@ class Batch(NamedTuple):
     case: Case
     first: int
     stop: int
+    among: int = 0
+    """If they are of a Latin hypercube, its size."""
 
 
 class Solved(NamedTuple):
@@ -77,7 +79,9 @@ class Ensemble:
         study, case = self.study, batch.case
         grid, ocean = study.grid(study.problem(case), dz, dr), study.environments[case.transect]
         for row, realization in enumerate(range(batch.first, batch.stop)):
-            draw = self.uncertainty.draw(ocean, study.source_depth, study.seed, realization)
+            draw = self.uncertainty.draw(
+                ocean, study.source_depth, study.seed, realization, batch.among
+            )
             problem, start = study.problem(case, draw.environment), time.perf_counter()
             try:
                 tl = solve(study.solver, problem, grid, None if pressure is None else pressure[row])

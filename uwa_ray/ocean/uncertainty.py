@@ -6,6 +6,8 @@ error, the seabed's speed and density are normal and its attenuation is log-norm
 
 import math
 from dataclasses import dataclass, field, replace
+from statistics import NormalDist
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -102,7 +104,23 @@ class Draw:
     coefficients: Floats = field(default_factory=lambda: np.empty(0))
 
 
-def _normal_above(random: np.random.Generator, sd: float, least: float) -> float:
+class _Strata:
+    """Normal numbers for one member of a Latin hypercube. All members have the same `random`."""
+
+    def __init__(self, random: np.random.Generator, member: int, count: int) -> None:
+        middles = np.array([NormalDist().inv_cdf((each + 0.5) / count) for each in range(count)])
+        self._random, self._member, self._levels = random, member, middles / middles.std()
+
+    def standard_normal(self, size: int | None = None) -> Any:
+        levels = np.tile(self._levels, (1, 1) if size is None else (size, 1))
+        values = self._random.permuted(levels, axis=1)[:, self._member]
+        return values.item() if size is None else values
+
+
+_Normals: TypeAlias = np.random.Generator | _Strata
+
+
+def _normal_above(random: _Normals, sd: float, least: float) -> float:
     """A normal number, drawn again until it is at least `least`, which is not positive."""
     while (value := sd * random.standard_normal()) < least:
         pass
@@ -116,7 +134,7 @@ def _draw_water(water: Water, eofs: SpeedModes, coefficients: Floats) -> Water:
 
 
 def _draw_bathymetry(
-    nominal: Bathymetry, error: DepthError, source_depth: float, random: np.random.Generator
+    nominal: Bathymetry, error: DepthError, source_depth: float, random: _Normals
 ) -> Bathymetry:
     """Land stays land, water keeps a tenth of its depth, and the source stays in the water."""
     spacing = error.spacing(nominal.range[-1])
@@ -134,7 +152,7 @@ def _draw_bathymetry(
             return Bathymetry(ranges, drawn)
 
 
-def _draw_seabed(nominal: Seabed, error: SeabedError, random: np.random.Generator) -> Seabed:
+def _draw_seabed(nominal: Seabed, error: SeabedError, random: _Normals) -> Seabed:
     """Every layer shifts together. None gets lighter than water, or much slower."""
     slowest = min(section.speed.min() for section in nominal.sections)
     lightest = min(section.density.min() for section in nominal.sections)
@@ -165,10 +183,18 @@ class Uncertainty:
     bathymetry: DepthError | None = None
     seabed: SeabedError | None = None
 
-    def draw(self, nominal: Environment, source_depth: float, seed: int, realization: int) -> Draw:
-        """The ocean that depends on `seed` and `realization` alone."""
+    def draw(
+        self, nominal: Environment, source_depth: float, seed: int, realization: int, among: int = 0
+    ) -> Draw:
+        """The ocean that depends on `seed` and `realization` alone.
+
+        Or that member of a set of `among` oceans, over which each input is spread evenly.
+        """
         water, bathymetry, seabed = (
-            np.random.default_rng([realization, part, seed]) for part in range(3)
+            _Strata(np.random.default_rng([0, part, seed, among]), realization, among)
+            if among
+            else np.random.default_rng([realization, part, seed])
+            for part in range(3)
         )
         drawn, coefficients = nominal, np.empty(0)
         if self.sound_speed:

@@ -12,6 +12,7 @@ import xarray as xr
 
 from uwa_ray.errors import InputError, blaming
 from uwa_ray.montecarlo import layout
+from uwa_ray.montecarlo.campaign.tasks import SAMPLES
 from uwa_ray.montecarlo.conditions import conditions
 from uwa_ray.montecarlo.field import gathered
 from uwa_ray.montecarlo.histograms import bin_edges, quantiles_of
@@ -45,7 +46,7 @@ def _predict_case(model: Model, ensemble: Ensemble, case: Case) -> tuple[dict[st
     study = replace(asked, ranges=ranges, depths=np.union1d(asked.depths, grid[1]))
     values, shortfall = nominal(asked, case)
     steps_used, problem = (values["dz"], values["dr"]), study.problem(case)
-    draws = Batch(case, 0, model.network.samples)
+    draws = Batch(case, 0, model.network.samples, among=SAMPLES)
     samples = replace(ensemble, study=study).on_grid(draws, *steps_used)
     central = solve(study.solver, problem, study.grid(problem, *steps_used))
     fields = np.array([central, *(each.tl for each in samples)])

@@ -18,7 +18,7 @@ class Training(Part):
     """Of AdamW, at its peak."""
     anneal: bool = True
     """Whether the rate rises over 3% of the training and then falls to zero, or is constant."""
-    weight_decay: Annotated[float, Field(ge=0, le=1)] = 0.3
+    weight_decay: Annotated[float, Field(ge=0, le=1)] = 0.1
     mixed_precision: bool = True
     """Where the device has it."""
     validations: Annotated[Count, Field(ge=1, le=10_000)] = 10

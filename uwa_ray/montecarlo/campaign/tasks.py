@@ -10,7 +10,6 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from uwa_ray.montecarlo.campaign.model import MOST_REALIZATIONS
 from uwa_ray.montecarlo.chunking import Chunking
 from uwa_ray.montecarlo.filling import Block, Tasks
 from uwa_ray.montecarlo.solving import Batch, Ensemble, read_back
@@ -21,7 +20,7 @@ from uwa_ray.scenario.study import Case
 
 CASE = Case(0, 0)
 SAMPLES = 12
-"""So many more realizations are kept whole, as a network's inputs. They are in no histogram."""
+"""The size of a Latin hypercube that is kept whole, as a network's inputs, and is not counted."""
 
 _TILE = 128  # cells, whose counts stay in the fastest cache
 
@@ -60,7 +59,7 @@ class EnvironmentTasks(Tasks):
 
     def solve_nominal(self, case: Case) -> float:
         seconds = self.ensemble.write_nominal(self.arrays, case, (self.index,))
-        samples = Batch(case, MOST_REALIZATIONS, MOST_REALIZATIONS + SAMPLES)
+        samples = Batch(case, 0, SAMPLES, among=SAMPLES)
         packed = np.empty((SAMPLES, *self.shape), np.uint16)
         for row, solved in enumerate(self.ensemble.realize(self.arrays, samples, (self.index,))):
             pack(solved.tl, packed[row])
