@@ -10,13 +10,13 @@ from uwa_ray.ocean.uncertainty import SpeedModes
 from uwa_ray.scenario.study import resolve, resolve_uncertainty
 
 
-def draws(scenario, realizations):
+def draws(scenario, realizations, among=0):
     scenario = uwa_ray.load_scenario(scenario)
     study = resolve(scenario)
     uncertainty = resolve_uncertainty(scenario, study)
     nominal = study.environments[0]
     return [
-        uncertainty.draw(nominal, study.source_depth, study.seed, i).environment
+        uncertainty.draw(nominal, study.source_depth, study.seed, i, among).environment
         for i in realizations
     ]
 
@@ -36,6 +36,15 @@ def test_moments_and_correlations(uncertain):
     np.testing.assert_allclose(seabeds.std(axis=0), [20, 0.1, 0.1], rtol=0.04)
     assert np.median(seabeds[:, 2]) == pytest.approx(0.5 / np.sqrt(1.04), rel=0.01)  # log-normal
     assert np.abs(np.corrcoef([speeds[:, 0], depths[:, 0], *seabeds.T]) - np.eye(5)).max() < 0.06
+
+
+def test_a_latin_hypercube_has_no_error_in_its_means(uncertain):
+    oceans = draws(uncertain, range(12), among=12)
+    speeds = [np.interp(20, each.water.depth, each.water.speed[0]) for each in oceans]
+    depths = [each.bathymetry.at(np.array([2000]))[0] for each in oceans]
+    beds = np.array([each.seabed.sections[0].at(0.0) for each in oceans])
+    np.testing.assert_allclose(np.mean([speeds, depths, beds[:, 0]], axis=1), [1500, 100, 1700])
+    assert beds[:, 0].std() == pytest.approx(20) and 1 < np.std(speeds) < 3
 
 
 @given(st.integers(0, 2**62), st.integers(0, 10**9))
