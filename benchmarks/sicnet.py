@@ -30,14 +30,14 @@ RANGES = 50
 
 
 def windows(data):
-    store, sizes = CampaignStore(data), (1, 3, 5, 7, 11, 15, 21, 31, 41)
+    store, sizes = CampaignStore(data), (3, 5, 7, 11, 15, 21, 31, 41)
     kinds = {
         "local_area": Pooled,
         "rayleigh": Rayleigh,
         "pooled_monte_carlo": lambda size: Pooled(size, SAMPLES),
     }
     for name, kind in kinds.items():
-        tried = sizes[:5] if name == "pooled_monte_carlo" else sizes[1:]
+        tried = sizes[:6] if name == "pooled_monte_carlo" else sizes
         entrants = {size: (kind(size), store.steps) for size in itertools.product(tried, tried)}
         found, _ = compare(store, store.of_split("validation"), entrants, 5, False)
         best = min(found, key=lambda size: found[size]["tv_mean"])

@@ -19,7 +19,10 @@ def curve_picture(curve: list[dict[str, Any]], card: dict[str, Any]) -> bytes:
     steps, title = [row["step"] for row in curve], f"Training: {card['parameters']:,} parameters"
     with tempfile.TemporaryDirectory() as folder:
         with figure(path := Path(folder, "curve.png"), (10, 4), title) as drawn:
-            names = {"loss": "Training loss", "validation": measure.replace("_", " ").capitalize()}
+            names = {
+                "loss": "Training loss",
+                "validation": f"Validation {measure.partition('_')[2].upper()}",
+            }
             for axes, (key, name) in zip(drawn.subplots(1, 2), names.items(), strict=True):
                 axes.plot(steps, [row[key] for row in curve], "o-", ms=3, color=INK, label="Model")
                 axes.set(xlabel="Step", title=name)
@@ -28,7 +31,7 @@ def curve_picture(curve: list[dict[str, Any]], card: dict[str, Any]) -> bytes:
                 list(scores.items())[1:], (":", "--", "-."), strict=False
             ):
                 axes.axhline(
-                    score, color=ACCENT, lw=1, ls=style, label=name.replace("_", " ").capitalize()
+                    score, color=ACCENT, lw=1, ls=style, label=name.replace("_", " ").title()
                 )
             axes.legend()
         return path.read_bytes()

@@ -49,7 +49,7 @@ class Rayleigh(_Local):
 def baselines() -> dict[str, Predictor]:
     """The pooled Monte Carlo has the solves that fit in the default network's run time."""
     return {
-        "local_area": Pooled((21, 15)),
-        "rayleigh": Rayleigh((11, 9)),
-        "pooled_monte_carlo": Pooled((7, 7), SAMPLES),
+        "local_area": Pooled((31, 21)),
+        "rayleigh": Rayleigh((21, 5)),
+        "pooled_monte_carlo": Pooled((11, 11), SAMPLES),
     }
