@@ -121,3 +121,15 @@ def test_argo_eofs_peak_in_the_thermocline(scs):
 def test_bad_places(scs, changes, message):
     with pytest.raises(InputError, match=message):
         uwa_ray.transmission_loss(scs | changes)
+
+
+def test_the_last_range_does_not_change_the_sea_before_it(data, shelf):
+    place = {"transect": {"start": {"lat": 13.7, "lon": 114.3}, "bearing": 298}, "frequency": 20}
+    place |= {"bathymetry": {"file": data / "ocean/scs_etopo1.nc"}}
+    near, far = (
+        uwa_ray.transmission_loss(
+            shelf | place | {"receivers": {"max_range": last, "range_step": 1000}}
+        )["water_depth"][:70]
+        for last in (78_000, 80_000)
+    )
+    np.testing.assert_array_equal(near, far)

@@ -47,8 +47,8 @@ class Transect:
         return np.asarray(lats), np.asarray(lons)
 
     def stations(self, length: float, spacing: float) -> Floats:
-        """Ranges from 0 to `length`, at most `spacing` apart."""
-        return np.linspace(0.0, length, min(int(np.ceil(length / spacing)), 200_000) + 1)
+        """Multiples of `spacing`, and `length`. So a longer transect starts with the same sea."""
+        return np.append(np.arange(0, length * (1 - 1e-6), max(spacing, length / 200_000)), length)
 
 
 @dataclass(frozen=True)
