@@ -1,4 +1,4 @@
-"""Kills at seeded random moments: `python -m benchmarks.faults [COUNT]`. Fifty take ten minutes."""
+"""Kills at seeded random moments: `python -m benchmarks.faults [COUNT]`."""
 
 import itertools
 import random

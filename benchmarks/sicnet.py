@@ -1,7 +1,7 @@
 """Models and baselines on the SICNet benchmark's store: `python -m benchmarks.sicnet PART STORE`.
 
 `windows` chooses the baselines' windows on validation data. `table FOLDER` trains there whatever
-model is missing, which takes about half an hour, and scores all of them on the test data.
+model is missing, which takes about twenty minutes, and scores all of them on the test data.
 """
 
 import itertools
@@ -15,8 +15,8 @@ from uwa_ray.sicnet.baselines import Pooled, Rayleigh, baselines
 from uwa_ray.sicnet.campaign_store import CampaignStore
 from uwa_ray.sicnet.evaluation import compare
 
-_SHORT = {"steps": 1000, "validations": 2}
-_PATCHES = {"minutes": 2.5, "learning_rate": 2e-3, "anneal": True, "validations": 4}
+_SHORT = {"steps": 500, "validations": 1}
+_PATCHES = {"minutes": 1.5, "anneal": True, "validations": 1}
 MODELS = {
     "field": {},
     **{
@@ -24,9 +24,12 @@ MODELS = {
         for dr, dz in ((200, 20), (400, 20), (400, 40), (800, 80))
     },
     "field_no_samples": {"model": {"samples": 0}, "training": _SHORT},
-    **{name: {"model": name, "training": _PATCHES} for name in ("paper", "mlp", "resnet18")},
+    **{
+        name: {"model": name, "training": _PATCHES | {"learning_rate": rate}}
+        for name, rate in (("paper", 2e-3), ("mlp", 1e-3), ("resnet18", 2e-4))
+    },
 }
-RANGES = 50
+RANGES = 20
 
 
 def windows(data):

@@ -57,7 +57,7 @@ def test_scores_of_two_normal_distributions():
 def test_the_noise_floor_is_what_the_truth_scores():
     random, truth = np.random.default_rng(0), normal(100, 5)
     counts = torch.tensor(random.multinomial(1000, truth, 2000)).double()
-    wanted = scores.total_variation(truth, counts / 1000).mean()
+    wanted = scores.total_variation(truth, counts / 1000).mean().item()
     assert scores.noise_floor(counts, random).mean() == pytest.approx(wanted, rel=0.03)
 
 
@@ -85,10 +85,11 @@ def test_the_baselines_find_rayleigh_fading_and_ignore_the_seabed(baseline):
     ("preset", "published"), [("paper", 69_784), ("mlp", 108_516), ("resnet18", 2_931_184)]
 )
 def test_a_preset_has_the_published_size_and_learns(small_campaign, preset, published):
-    training = {"steps": 12, "batch": 1, "learning_rate": 1e-3, "validations": 1}
+    training = {"steps": 12, "batch": 2, "validations": 1}
     config = Config(model={"preset": preset, "receivers": 8}, training=training)
     lesson = SicnetLesson(CampaignStore(small_campaign), config)
     lesson.validation_batches = lambda _: [lesson.batch(99, range(2))]
+    torch.manual_seed(config.training.seed)
     network = lesson.network()
     assert sum(each.numel() for each in network.parameters()) == pytest.approx(published, rel=0.03)
     before = lesson.errors(network, lesson.batch(99, range(2))).mean().item()
