@@ -14,7 +14,7 @@ scenario:
     bathymetry: {sd: 12.2, correlation_length: 10000}
     seabed: {speed_sd: 8.9, density_sd: 0.28, attenuation_sd: 0.16}
 region: {lat: [9.1, 12.9], lon: [138.1, 141.9], min_depth: 1500}
-environments: 8
+environments: 4
 realizations: 1000
 split: {test: 1}
 seed: 2
