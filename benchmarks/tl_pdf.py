@@ -1,6 +1,5 @@
-"""Scenario to PDFs on one core, beside our own Monte Carlo: `python -m benchmarks.tl_pdf`."""
+"""Scenario to PDFs beside our own Monte Carlo: `taskset -c 0 python -m benchmarks.tl_pdf`."""
 
-import os
 import tempfile
 import time
 
@@ -66,8 +65,14 @@ def inference(scenario):
         return list(network.predict(context, at, torch.arange(50.0, 151)))
 
     paper = build_network(Design(preset="paper"), (50, 150, 100)).eval()
-    ours = seconds(lambda: predict(shipped.network, shipped.resolution), 15)
-    peer = seconds(lambda: predict(paper, [200, 20]), 2)
+    turns = [
+        [
+            seconds(lambda: predict(shipped.network, shipped.resolution), 15),
+            seconds(lambda: predict(paper, [200, 20]), 1),
+        ]
+        for _ in range(3)
+    ]
+    ours, peer = np.median(turns, axis=0)
     print(f"inference: {ours * 1e3:.0f} ms, {peer / ours:.0f}x the `paper` preset ({peer:.2f} s)")
     pooled = seconds(lambda: predict(baselines()["pooled_monte_carlo"], [200, 20]), 3)
     print(f"pooling the same realizations instead: {pooled * 1e3:.0f} ms")
@@ -75,7 +80,6 @@ def inference(scenario):
 
 if __name__ == "__main__":
     print(processor())
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # Ray's processes inherit it
     torch.set_num_threads(1)
     deep = DEEP | {"receivers": RECEIVERS, "uncertainty": UNCERTAINTY}
     inference(deep)
