@@ -21,6 +21,7 @@ from uwa_ray.sicnet.inputs import (
 )
 
 _WINDOW = (5, 5)
+_silu = nn.SiLU(inplace=True)
 _MAPS, _OWN = 12, 10  # features of a cell of the context; of a receiver, besides its fields
 
 
@@ -37,7 +38,7 @@ class Encoded(NamedTuple):
 
 def _statistics(tl: Tensor, axis: int) -> tuple[Tensor, Tensor, Tensor]:
     mean = tl.mean(axis, keepdim=True)
-    spread = (tl - mean).square().mean(axis, keepdim=True).sqrt()
+    spread = (tl - mean).square_().mean(axis, keepdim=True).sqrt()
     return intensity(tl).mean(axis, keepdim=True), mean, spread
 
 
@@ -78,8 +79,8 @@ class _Level(nn.Module):
         self.mix = nn.Conv2d(after, after, 3, 1, 1)
 
     def forward(self, finer: Tensor, conditions: Tensor) -> Tensor:
-        found = functional.silu(self.down(finer) + self.conditions(conditions)[..., None, None])
-        return found + functional.silu(self.mix(found))
+        found = _silu(self.down(finer).add_(self.conditions(conditions)[..., None, None]))
+        return _silu(self.mix(found)).add_(found)
 
 
 class _Merge(nn.Module):
@@ -88,8 +89,8 @@ class _Merge(nn.Module):
         self.narrow, self.mix = nn.Conv2d(coarse, fine, 1), nn.Conv2d(fine, fine, 3, 1, 1)
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        found = fine + functional.interpolate(self.narrow(coarse), fine.shape[2:])
-        return found + functional.silu(self.mix(found))
+        found = functional.interpolate(self.narrow(coarse), fine.shape[2:]).add_(fine)
+        return _silu(self.mix(found)).add_(found)
 
 
 class FieldNetwork(Predictor):
@@ -101,7 +102,7 @@ class FieldNetwork(Predictor):
         inputs, hidden = width + 3 * _WINDOW[0] * _WINDOW[1] + _OWN + samples + 1, 3 * width
         last = nn.Linear(hidden, 4 * components)
         self.head = nn.Sequential(
-            nn.Linear(inputs, hidden), nn.SiLU(), nn.Linear(hidden, hidden), nn.SiLU(), last
+            nn.Linear(inputs, hidden), _silu, nn.Linear(hidden, hidden), _silu, last
         )
         with torch.no_grad():
             last.weight *= 0.1

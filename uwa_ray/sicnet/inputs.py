@@ -90,7 +90,8 @@ class Scene:
     def context(self, ranges: Floats, depths: Floats) -> Context:
         """A batch of one, on these even axes."""
         rows, columns = nearest(self.ranges, ranges), nearest(self.depths, depths)
-        tl = np.minimum(self.tl.take(rows, axis=1).take(columns, axis=2), QUIETEST)
+        tl = self.tl.take(rows, axis=1).take(columns, axis=2)
+        np.minimum(tl, QUIETEST, out=tl)
         parts = tl, ranges, depths, self.water_depth[rows], _scaled(self.conditions)
         return Context(*map(_single, parts))
 
@@ -128,7 +129,7 @@ def window(field: Tensor, at: Receivers, size: tuple[int, int]) -> Tensor:
 
 
 def intensity(tl: Tensor) -> Tensor:
-    return torch.exp(tl * (-math.log(10) / 10))
+    return (tl * (-math.log(10) / 10)).exp_()
 
 
 def decibels(power: Tensor) -> Tensor:
@@ -154,7 +155,7 @@ class Predictor(nn.Module, ABC):
     def _binned(self, encoded: Any, at: Receivers, edges: Tensor) -> Tensor:
         below = self.cumulative(encoded, at, edges[1:-1])
         zero = below.new_zeros(*below.shape[:2], 1)
-        return below.diff(prepend=zero, append=zero + 1).clamp(min=0)
+        return below.diff(prepend=zero, append=zero + 1).clamp_(min=0)
 
     def forward(self, context: Context, at: Receivers, edges: Tensor) -> Tensor:
         return self._binned(self.encode(context), at, edges)
