@@ -116,7 +116,8 @@ class FieldNetwork(Predictor):
         sums = _paired(
             torch.cat([each * weight for each in (1, power, spread, mean, tl[:, :1])], 1)
         )
-        weight, power, spread, mean, nominal = sums[:, :1], *(sums[:, 1:] / sums[:, :1]).split(1, 1)
+        weight = sums[:, :1]
+        power, spread, mean, nominal = torch.split(sums[:, 1:] / weight, 1, 1)
         near = _smooth(sums[:, :3])
         far = _smooth(_smooth(near[:, :2]))
         around, depths = far[:, 1:] / far[:, :1], _paired(context.depth[:, None, None])
