@@ -124,7 +124,7 @@ def test_the_benchmark_s_transects_meet_its_conditions(data, tmp_path):
 
 
 class Cursed(Uncertainty):
-    def draw(self, nominal, source_depth, seed, realization):
+    def draw(self, nominal, source_depth, seed, realization, among):
         broken = replace(nominal.water, speed=nominal.water.speed * np.nan)
         return Draw(replace(nominal, water=broken) if realization == 57 else nominal)
 
