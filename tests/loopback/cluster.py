@@ -114,6 +114,7 @@ def local_cluster(nodes=0, autoscaled=0, **env):
         variables, home = stack.enter_context(private_settings())
         folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         env = os.environ | _QUICK | variables | env | {"HOME": home, "PYTHONUNBUFFERED": "1"}
+        env["PATH"] = f"{RAY.parent}{os.pathsep}{env['PATH']}"  # for a job's `python`
         cluster = Cluster(env, Path(folder))
         stack.callback(cluster.close)
         words = [RAY, "start", "--head", "--block", "--num-cpus=0", f"--temp-dir={folder}"]
