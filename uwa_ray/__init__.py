@@ -1,9 +1,8 @@
 """The distribution of underwater transmission loss in an uncertain ocean."""
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
-from uwa_ray.errors import InputError, RunError
+from uwa_ray.errors import InputError, RunError, imported
 from uwa_ray.version import VERSION
 
 if TYPE_CHECKING:
@@ -81,7 +80,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'uwa_ray' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"uwa_ray.{_HOMES[name]}"), name)
+    return getattr(imported(_HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

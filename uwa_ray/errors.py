@@ -4,6 +4,17 @@ import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
+
+_EXTRAS = {
+    "fastapi": "serve",
+    "optuna": "learn",
+    "rioxarray": "geo",
+    "s3fs": "s3",
+    "safetensors": "learn",
+    "torch": "learn",
+    "transformers": "llm",
+}
 
 
 class InputError(ValueError):
@@ -42,9 +53,33 @@ def refuse_existing(paths: list[Path | None], overwrite: bool) -> None:
             raise InputError(f"the folder {path.parent} does not exist")
 
 
-def require_extra(module: str, extra: str) -> None:
+def _missing_extra(module: str) -> InputError:
+    return InputError(
+        f"this needs {module}. In uwa-ray's folder, run: pip install '.[{_EXTRAS[module]}]'"
+    )
+
+
+def require_extra(module: str) -> None:
+    """For a module that another library would import, and miss in its own words."""
     if not importlib.util.find_spec(module):
-        raise InputError(f"this needs {module}. In uwa-ray's folder, run: pip install '.[{extra}]'")
+        raise _missing_extra(module)
+
+
+@contextmanager
+def naming_extras() -> Iterator[None]:
+    """Turn the import of an extra that is not installed into its install line."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name in _EXTRAS:
+            raise _missing_extra(error.name) from None
+        raise
+
+
+def imported(module: str) -> ModuleType:
+    """One of ours, which may need an extra."""
+    with naming_extras():
+        return importlib.import_module(f"uwa_ray.{module}")
 
 
 def read_text(path: Path, most_bytes: int) -> str:

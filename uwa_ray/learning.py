@@ -86,7 +86,7 @@ def tune(
     It is also `best.yaml` in the folder `output`. The same call resumes, or adds trials.
     """
     teach = _teacher(paper, data)
-    require_extra("optuna", "learn")
+    require_extra("optuna")
     from uwa_ray.sicnet.config import SEARCH
     from uwa_ray.training.search import plan_search, search
     from uwa_ray.training.settings import Search

@@ -11,7 +11,7 @@ import numpy as np
 from uwa_ray.answers.hearing import GROUPS, auditory_weighting
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Floats
-from uwa_ray.ocean.readers.table import read_table
+from uwa_ray.table import read_table
 
 Spectrum: TypeAlias = float | Mapping[float, float] | str | os.PathLike[str]
 """Decibels: one number, a mapping from frequency (Hz), or a table of those two columns."""
@@ -41,7 +41,7 @@ def _points(spectrum: Spectrum) -> Floats | float:
         decibels = table.find(r"(\w+_)?(level|sl|sel|spl|gain|weight(ing)?|db)")
         if decibels is None and len(table.names) != 2:
             raise InputError(f"{table.file} needs a frequency and a level. {table.describe()}")
-        hertz = table.numbers(column) * (1000 if table.units[column] == "khz" else 1)
+        hertz = table.numbers(column) * table.hertz_per(column)
         points = np.array([hertz, table.numbers(1 - column if decibels is None else decibels)])
     if (
         not points.size

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from uwa_ray.cli import answers, fields, models
-from uwa_ray.errors import InputError, RunError
+from uwa_ray.errors import InputError, RunError, naming_extras
 from uwa_ray.version import VERSION
 
 app = typer.Typer(
@@ -54,7 +54,8 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.addHandler(logging.StreamHandler())
     try:
-        app()
+        with naming_extras():
+            app()
     except (InputError, OSError) as error:
         log.error("Error: %s", error)
         sys.exit(2)

@@ -2,6 +2,7 @@
 
 import heapq
 import queue
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -111,6 +112,32 @@ def run_flows(flows: Iterable[Flow]) -> None:
     finally:
         # On a Ray that outlives this call, no task may go on writing.
         for reference, _, _ in reversed(running.values()):
+            ray.cancel(reference, force=True)
+
+
+def in_order(
+    function: Callable[[Any, Any], Any], shared: object, arguments: Iterable[Any]
+) -> Iterator[Any]:
+    """Each `function(shared, argument)`, with only a few results held at a time."""
+    import ray
+
+    remote, handle = ray.remote(max_retries=_RETRIES)(_call), share(shared)
+    running: deque[tuple[Any, Any]] = deque()
+
+    def oldest() -> Any:
+        argument, reference = running.popleft()
+        with _plain_failures(argument):
+            return ray.get(reference)
+
+    try:
+        for argument in arguments:
+            running.append((argument, remote.remote(function, handle, argument)))
+            if len(running) > _TASKS_PER_CORE * cluster.cores() + 1:
+                yield oldest()
+        while running:
+            yield oldest()
+    finally:
+        for _, reference in running:
             ray.cancel(reference, force=True)
 
 

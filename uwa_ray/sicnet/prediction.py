@@ -132,9 +132,10 @@ def tl_pdf(
     with blaming(scenario.origin):
         ensemble = _prepared(scenario)
     if store is not None:
-        place, identity = locate_output(store), ensemble.study.attributes["scenario_id"]
-        refuse_taken(store, KIND, overwrite or place.attributes().get("scenario_id") == identity)
-        work = f"{place}.unfinished"  # beside the store, where a cluster can reach it
+        refuse_taken(store, KIND, overwrite, ensemble.study.attributes["scenario_id"])
+        work = (
+            f"{locate_output(store)}.unfinished"  # beside the store, where a cluster can reach it
+        )
     if why := _objections(model, ensemble):
         found = _from_monte_carlo(scenario, why, work, address, progress)
     else:

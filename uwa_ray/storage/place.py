@@ -140,7 +140,7 @@ def storage_faults(words: str, kind: type[Exception] = RunError) -> Iterator[Non
 def locate(location: str | os.PathLike[str]) -> Place:
     text = os.fspath(location)
     if text.startswith("s3://"):
-        require_extra("s3fs", "s3")
+        require_extra("s3fs")
         (place := Place(text.rstrip("/"))).require_bucket()
         return place
     if "://" in text.removeprefix("file://") or text.startswith("s3:/"):

@@ -3,17 +3,22 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import safetensors.torch
+from torch import nn
 
 from uwa_ray.errors import InputError
-from uwa_ray.storage.place import Place
+from uwa_ray.storage.place import Place, locate
 from uwa_ray.training.checkpoint import Checkpoint, Tensors
 from uwa_ray.training.settings import BUDGET
 from uwa_ray.version import VERSION
+
+Network = TypeVar("Network", bound=nn.Module)
 
 FORMAT_VERSION = 1
 CARD, WEIGHTS, CURVE = "model.json", "weights.safetensors", "curve.csv"
@@ -94,3 +99,21 @@ def read_model(place: Place) -> tuple[dict[str, Any], Tensors]:
         raise InputError(f"{place} is unfinished. Run the same `uwa-ray train` again to finish it")
     with parsing(place, WEIGHTS):
         return card, safetensors.torch.load(place.read(WEIGHTS) or b"")
+
+
+def model_place(model: str | os.PathLike[str] | None, kind: str, shipped: Path) -> Place:
+    """By default, or for the name of its `kind`, the shipped model's."""
+    named = model is None or (model == kind and not Path(kind, CARD).exists())
+    return locate(shipped if named or model is None else model)
+
+
+def read_network(
+    place: Place, kind: str, build: Callable[[dict[str, Any]], Network]
+) -> tuple[Network, dict[str, Any]]:
+    """A finished model's network, which `build` makes from its card, and that card."""
+    card, weights = read_model(place)
+    with parsing(place, CARD):
+        if card["kind"] != kind:
+            raise InputError(f"{place} is a model for `{card['kind']}`, not for `{kind}`")
+        (network := build(card)).load_state_dict(weights)
+    return network.eval().requires_grad_(False), card

@@ -45,3 +45,7 @@ class Lesson(ABC):
     @abstractmethod
     def baseline_scores(self) -> dict[str, float]:
         """The `measure` of what predicts without learning."""
+
+    def calibration(self, network: nn.Module) -> dict[str, Any]:
+        """For the card, what is fitted to the trained network on data that it never saw."""
+        return {}

@@ -117,8 +117,9 @@ def _run(lesson: Lesson, claim: Claim, done: float, shown: bool) -> None:
 def _outcome(lesson: Lesson, state: Checkpoint) -> dict[str, Any]:
     scores = {"model": state.best_validation} | lesson.baseline_scores()
     budget = {name: state.curve[-1][name] for name in ("seconds", "workers", "device")}
-    return {
-        "parameters": sum(each.numel() for each in lesson.network().parameters()),
+    (network := lesson.network()).load_state_dict(state.best)
+    return lesson.calibration(network.eval()) | {
+        "parameters": sum(each.numel() for each in network.parameters()),
         "budget": {"steps": state.step} | budget,
         "scores": {f"validation_{lesson.measure}": scores},
     }

@@ -6,7 +6,7 @@ import numpy as np
 
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Floats
-from uwa_ray.ocean.readers.netcdf import is_netcdf, metres_per
+from uwa_ray.ocean.readers.netcdf import is_netcdf
 from uwa_ray.ocean.readers.rasters import read_esri_ascii, read_geotiff
 from uwa_ray.ocean.readers.relief import (
     Direction,
@@ -15,8 +15,8 @@ from uwa_ray.ocean.readers.relief import (
     read_netcdf_relief,
     refuse_impossible_depths,
 )
-from uwa_ray.ocean.readers.table import HEIGHT_NAMES, RANGE_NAMES, Table, read_table
 from uwa_ray.ocean.transect import Region
+from uwa_ray.table import HEIGHT_NAMES, RANGE_NAMES, Table, metres_per, read_table
 
 
 def _section(table: Table, columns: tuple[int, int], positive: Direction | None) -> Floats:

@@ -10,8 +10,7 @@ from uwa_ray.ocean import teos
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.ocean.profiles import WATER_SPEEDS
 from uwa_ray.ocean.readers.casts import Cast, usable
-from uwa_ray.ocean.readers.netcdf import metres_per
-from uwa_ray.ocean.readers.table import RANGE_NAMES, Table, read_table
+from uwa_ray.table import RANGE_NAMES, Table, metres_per, read_table
 
 _COLUMNS = {
     "depth": r"(\w+_)?depth|depsm|dep|z|d",

@@ -13,7 +13,8 @@ from uwa_ray.errors import InputError
 from uwa_ray.ocean import teos
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.ocean.readers.lattice import Indices, Lattice
-from uwa_ray.ocean.readers.netcdf import attribute, find_axis, listing, metres_per
+from uwa_ray.ocean.readers.netcdf import attribute, find_axis, listing
+from uwa_ray.table import metres_per
 
 # Per quantity: its usual names, and then its CF standard names. An atlas's analysed mean is first.
 _VARIABLES = {

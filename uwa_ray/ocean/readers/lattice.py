@@ -14,8 +14,9 @@ from pyproj.exceptions import CRSError
 
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Floats
-from uwa_ray.ocean.readers.netcdf import attribute, find_axis, listing, metres_per
+from uwa_ray.ocean.readers.netcdf import attribute, find_axis, listing
 from uwa_ray.ocean.transect import METRES_PER_DEGREE
+from uwa_ray.table import metres_per
 
 Indices = NDArray[np.intp]
 

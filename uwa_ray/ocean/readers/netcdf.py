@@ -10,17 +10,6 @@ import xarray as xr
 from uwa_ray.errors import InputError
 
 _HDF, _SMALL = b"\x89HDF", 2**23  # how netCDF-4 begins; bytes
-_METRES = {
-    "km": 1000.0,
-    "kilomet": 1000.0,
-    "cm": 0.01,
-    "centimet": 0.01,
-    "ft": 0.3048,
-    "feet": 0.3048,
-    "foot": 0.3048,
-    "fathom": 1.8288,
-    "nm": 1852.0,
-}
 
 # Per axis: its CF letter, its units, its standard names and its usual names.
 _AXES = {
@@ -70,10 +59,6 @@ def open_netcdf(path: Path) -> xr.Dataset:
 
 def attribute(variable: xr.DataArray, name: str) -> str:
     return str(variable.attrs.get(name, "")).strip().lower()
-
-
-def metres_per(unit: str) -> float:
-    return next((size for name, size in _METRES.items() if unit.startswith(name)), 1.0)
 
 
 def named(dataset: xr.Dataset, name: str, path: Path) -> xr.DataArray:

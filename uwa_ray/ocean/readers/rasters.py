@@ -10,15 +10,16 @@ import xarray as xr
 
 from uwa_ray.errors import InputError, require_extra
 from uwa_ray.ocean.readers.lattice import Lattice, projection
-from uwa_ray.ocean.readers.netcdf import attribute, metres_per
+from uwa_ray.ocean.readers.netcdf import attribute
 from uwa_ray.ocean.readers.relief import Relief, direction_of, refuse_codes
 from uwa_ray.ocean.transect import Region
+from uwa_ray.table import metres_per
 
 _MOST_ASCII_CELLS = 100_000_000
 
 
 def read_geotiff(path: Path, crs: str | None) -> Relief:
-    require_extra("rioxarray", "geo")
+    require_extra("rioxarray")
     import rioxarray
 
     try:

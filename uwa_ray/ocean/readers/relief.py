@@ -11,8 +11,9 @@ import xarray as xr
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Bathymetry, Floats
 from uwa_ray.ocean.readers.lattice import Lattice
-from uwa_ray.ocean.readers.netcdf import attribute, listing, metres_per, named, open_netcdf
+from uwa_ray.ocean.readers.netcdf import attribute, listing, named, open_netcdf
 from uwa_ray.ocean.transect import Transect
+from uwa_ray.table import metres_per
 
 Direction: TypeAlias = Literal["up", "down"]
 

@@ -11,7 +11,7 @@ from uwa_ray.errors import InputError, blaming, read_text
 from uwa_ray.ocean import teos
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.ocean.readers.casts import Cast, usable
-from uwa_ray.ocean.readers.table import MOST_BYTES
+from uwa_ray.table import MOST_BYTES
 
 _WIDTH = 11  # of a column. Long numbers touch, so blanks do not always part them.
 

@@ -13,10 +13,9 @@ from scipy.spatial import KDTree, QhullError
 from uwa_ray.errors import InputError
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.ocean.readers.lattice import projection
-from uwa_ray.ocean.readers.netcdf import metres_per
 from uwa_ray.ocean.readers.relief import Relief, direction_of
-from uwa_ray.ocean.readers.table import HEIGHT_NAMES, Table
 from uwa_ray.ocean.transect import Region
+from uwa_ray.table import HEIGHT_NAMES, Table, metres_per
 
 _COLUMNS = {
     "lon": r"lon(g|gitude)?|x|easting",

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError, blaming, read_text
-from uwa_ray.ocean.environment import Floats
 
 MOST_BYTES = 300_000_000
 RANGE_NAMES = r"range|r|dist(ance)?|offset"
@@ -22,9 +22,18 @@ _PREAMBLE = 1000  # lines in which the header is looked for
 _NUMBER = re.compile(r"[-+−]?(\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)(?<!,)([eE][-+]?\d+)?")
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _UNIT = re.compile(
-    r"k?m|met(er|re)s?|ft|feet|fathoms?|nmi?|m/?s(ec|-1)?|ft/s|d(eci)?b(ar)?s?|psu|ppt|°?[cfk]|deg\w*|k?hz|-|"
+    r"[kcm]?m|met(er|re)s?|ft|feet|fathoms?|nmi?|m/?s(ec|-1)?|ft/s|d(eci)?b(ar)?s?|psu|ppt|°?[cfk]|"
+    r"deg\w*|rad|[km]?hz|[uµn]?s|sec|m?v|-|"
 )
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--"]
+_METRES = {"km": 1000.0, "kilomet": 1000.0, "cm": 0.01, "centimet": 0.01, "mm": 1e-3}
+_METRES |= {"millimet": 1e-3, "inch": 0.0254, "ft": 0.3048, "feet": 0.3048, "foot": 0.3048}
+_METRES |= {"fathom": 1.8288, "nm": 1852.0}
+_HERTZ = {"": 1.0, "hz": 1.0, "khz": 1e3, "mhz": 1e6}
+
+
+def metres_per(unit: str) -> float:
+    return next((size for name, size in _METRES.items() if unit.startswith(name)), 1.0)
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -84,6 +93,11 @@ class Table:
         pattern = re.escape(name) if chosen else usual
         return next((i for i, each in enumerate(self.names) if re.fullmatch(pattern, each)), None)
 
+    def require(self, usual: str, name: str) -> int:
+        if (column := self.find(usual)) is None:
+            raise InputError(f"{self.file} has no column `{name}`. {self.describe()}")
+        return column
+
     def describe(self) -> str:
         return (
             f"Its columns are {', '.join(self.names)}"
@@ -91,7 +105,7 @@ class Table:
             else f"It has {len(self.names)} columns and no header"
         )
 
-    def numbers(self, column: int) -> Floats:
+    def numbers(self, column: int) -> NDArray[np.float64]:
         """NaN where a cell is empty."""
         cells = self.frame[column]
         if not pd.api.types.is_numeric_dtype(cells):
@@ -120,6 +134,35 @@ class Table:
         if np.isinf(cells).any():
             raise InputError(f"{self.file}, line {np.isinf(cells).idxmax()}: a number is infinite")
         return cells.to_numpy(float, copy=True)
+
+    def filled(self, column: int) -> NDArray[np.float64]:
+        """Numbers, of which none may be missing."""
+        if (empty := np.isnan(values := self.numbers(column))).any():
+            name = self.names[column] or f"column {column + 1}"
+            raise InputError(f"{self.file}, line {self.line(empty.argmax())}: `{name}` is empty")
+        return values
+
+    def line(self, row: int | np.integer) -> int:
+        return int(self.frame.index[row])
+
+    def _unknown_unit(self, column: int, known: str) -> InputError:
+        name, unit = self.names[column], self.units[column]
+        return InputError(f"{self.file}: `{name}` is in {unit!r}. Give it in {known}")
+
+    def metres_per(self, column: int) -> float:
+        """Of a column of lengths, by the unit in its header."""
+        size = metres_per(unit := self.units[column])
+        if size == 1 and not re.fullmatch(r"m?|met(er|re)s?", unit):
+            raise self._unknown_unit(column, "m, cm, mm, km, inches or feet")
+        return size
+
+    def hertz_per(self, column: int) -> float:
+        if self.units[column] not in _HERTZ:
+            raise self._unknown_unit(column, "Hz, kHz or MHz")
+        return _HERTZ[self.units[column]]
+
+    def degrees_per(self, column: int) -> float:
+        return float(np.degrees(1)) if self.units[column].startswith("rad") else 1.0
 
 
 def _decimal_mark(text: str) -> str | None:
