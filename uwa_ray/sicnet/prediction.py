@@ -134,7 +134,7 @@ def tl_pdf(
     if store is not None:
         refuse_taken(store, KIND, overwrite, ensemble.study.attributes["scenario_id"])
         work = (
-            f"{locate_output(store)}.unfinished"  # beside the store, where a cluster can reach it
+            f"{locate_output(store)}.unfinished"  # where a cluster can reach it
         )
     if why := _objections(model, ensemble):
         found = _from_monte_carlo(scenario, why, work, address, progress)
