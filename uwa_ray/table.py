@@ -81,6 +81,8 @@ class Table:
     units: list[str]
     decimal: str | None
     """The decimal mark, if some cell shows it."""
+    labels: list[str]
+    """The header's cells as they were written."""
 
     @property
     def has_header(self) -> bool:
@@ -204,13 +206,17 @@ def _layout(lines: list[str]) -> tuple[str, int, int]:
     separator = next(each for each, rows in found.items() if len(rows) > 0.8 * most)
     width = Counter(width for _, width in reversed(found[separator])).most_common(1)[0][0]
     first = next(i for i, count in found[separator] if count >= width)
+    usual = next(i for i, count in found[separator] if count == width)
+    above = _fields(lines[usual - 1], separator)
+    if usual > first and len(above) == width and not any(map(_NUMBER.fullmatch, above)):
+        first = usual  # the wider rows over this header are an instrument's settings
     while first > 0 and _is_spoilt(lines[first - 1], separator, width):
         first -= 1
     return separator, first, max(count for i, count in found[separator] if i >= first)
 
 
-def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], list[str]]:
-    """Names and units, from the lines above the numbers."""
+def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], ...]:
+    """Labels, names and units, from the lines above the numbers."""
     units: list[str] = []
     for fields in [
         fields for line in reversed(lines) if (fields := _fields(line.lstrip("#% "), separator))
@@ -220,15 +226,21 @@ def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], li
             units = bare
         elif len(fields) == width or (len(fields) > width and separator != " "):
             names, own = zip(*map(_name_and_unit, fields), strict=True)
-            return list(names), [unit or "".join(units[i : i + 1]) for i, unit in enumerate(own)]
-    return [""] * width, [""] * width
+            below = units + [""] * len(fields)
+            labels = [
+                f"{label} ({below[i]})" if below[i] and not own[i] else label
+                for i, label in enumerate(fields)
+            ]
+            return labels, list(names), [unit or below[i] for i, unit in enumerate(own)]
+    return [""] * width, [""] * width, [""] * width
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, numeric: str = ".*") -> Table:
+    """A column whose name does not match the pattern `numeric` keeps its text, such as 007."""
     with blaming(path.name):
         lines = read_text(path, MOST_BYTES).replace("\0", "\ufffd").split("\n")
         separator, first, width = _layout(lines)
-        names, units = _header(lines[:first], separator, width)
+        labels, names, units = _header(lines[:first], separator, width)
         above = set(lines[:first])  # a header may be repeated, before each cast or page
         kept = [
             i
@@ -239,12 +251,14 @@ def read_table(path: Path) -> Table:
         ]
         body = "\n".join(lines[i].rstrip(f" {separator}") for i in kept)
         commas = '"' in body if separator == "," else "," in body
+        text = {i: str for i, name in enumerate(names) if not re.fullmatch(numeric, name)}
         try:
             frame = pd.read_csv(
                 io.StringIO(body),
                 sep=r"\s+" if separator == " " else separator,
                 names=range(len(names)),
-                dtype=str if commas else None,
+                dtype={i: str for i in range(len(names)) if commas and i not in text},
+                converters=text,
                 skipinitialspace=True,
                 low_memory=False,
             ).set_axis(np.array(kept) + 1)
@@ -253,4 +267,4 @@ def read_table(path: Path) -> Table:
                 f"its rows do not all have the same {len(names)} columns, or a quote is not closed"
             ) from None
     cells = " ".join(frame.iloc[:100_000].fillna("").to_numpy(str).ravel()) if commas else "0.5"
-    return Table(path.name, frame, names, units, _decimal_mark(cells))
+    return Table(path.name, frame, names, units, _decimal_mark(cells), labels)

@@ -58,7 +58,7 @@ class Evidence(Part):
 
     source: str
     sha256: str | None = None
-    half_width_db: float = Field(ge=0, le=1000)
+    half_width_db: FiniteFloat = Field(ge=0)
     """Of the prediction interval."""
     basis: str
     """Where that width comes from."""

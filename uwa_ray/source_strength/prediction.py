@@ -34,6 +34,7 @@ from uwa_ray.source_strength.readings import (
 __all__ = ["Measurement", "load_model", "predict", "predict_one"]
 
 REQUIRED = ("intensity", "distance", "reference_distance", "frequency")
+_WATER = ("temperature", "salinity")
 SCATTER_DB, _ABSORPTION_ERROR = 0.5, 0.05
 """The standard deviations assumed of a reading, and of the absorption as a share of itself."""
 _MOST_LOSS_DB = 300.0
@@ -76,9 +77,9 @@ class Loss:
         return self.db, self.db - self.half_width_db, self.db + self.half_width_db
 
 
-def _physical_loss(readings: Readings, db: Floats, scatter_db: float | None) -> Loss:
+def _physical_loss(readings: Readings, db: Floats, scatter_db: float | None, legs: int) -> Loss:
     scatter = SCATTER_DB if scatter_db is None else scatter_db
-    deviation = np.hypot(scatter, _ABSORPTION_ERROR * absorption_db(readings))
+    deviation = np.hypot(scatter, _ABSORPTION_ERROR * legs * absorption_db(readings))
     basis = (
         f"assumed errors of {scatter:g} dB in the reading and {_ABSORPTION_ERROR:.0%} in the "
         "absorption, in the far field and without echoes"
@@ -93,10 +94,10 @@ def _require_as_fitted(
 ) -> None:
     if scatter_db is not None:
         raise InputError("scatter_db: only the physical model takes it. Others know their error")
-    for name, span in evidence.ranges.items():
+    for ranged, span in evidence.ranges.items():
         whose = "the range that the model was fitted on"
-        require_within(name, getattr(readings, name), span, whose, place)
-    for name in ("temperature", "salinity"):
+        require_within(ranged, getattr(readings, ranged), span, whose, place)
+    for name in _WATER:
         if np.any(getattr(readings.water, name) != (own := getattr(evidence, name))):
             raise InputError(
                 f"{name}: the model holds for the water that it was fitted in, taken as {own:g}. "
@@ -105,31 +106,32 @@ def _require_as_fitted(
 
 
 def estimate_loss(
-    model: Model, quantities: Mapping[str, Any], scatter_db: float | None, place: Place = nowhere
+    model: Model,
+    quantities: Mapping[str, Any],
+    scatter_db: float | None,
+    place: Place = nowhere,
+    legs: int = 1,
 ) -> Loss:
-    """`quantities` are arrays or numbers, named as in `Measurement`."""
+    """Over `legs` times the path. `quantities` are arrays or numbers, named as in `Measurement`."""
     require_believable({**quantities, "scatter_db": scatter_db}, place)
-    water = {
-        name: getattr(model.evidence or FRESH, name) if given is None else given
-        for name in ("temperature", "salinity")
-        for given in [quantities.get(name)]
-    }
+    water = {name: getattr(model.evidence or FRESH, name) for name in _WATER}
+    water |= {name: quantities[name] for name in _WATER if quantities.get(name) is not None}
     intensity, distance, reference, frequency, *_ = np.broadcast_arrays(
         *(quantities[name] for name in REQUIRED), *water.values()
     )
     readings = Readings(intensity, distance, reference, frequency, Seawater(**water))
     if model.evidence:
         _require_as_fitted(model.evidence, readings, scatter_db, place)
-    db = 10 * (model.law.log_source(readings) - np.log10(intensity))
+    db = 10 * legs * (model.law.log_source(readings) - np.log10(intensity))
     if (lost := ~(np.abs(db) <= _MOST_LOSS_DB)).any():
         raise InputError(
             f"{place(int(lost.argmax()))}the loss over this distance at this frequency is over "
             f"{_MOST_LOSS_DB:g} dB. Distances are in m, and frequencies in Hz"
         )
     if not model.evidence:
-        return _physical_loss(readings, db, scatter_db)
+        return _physical_loss(readings, db, scatter_db, legs)
     note = "The published coefficients hold only for the paper's rig and its unit of intensity."
-    width = np.full_like(db, model.evidence.half_width_db)
+    width = np.full_like(db, legs * model.evidence.half_width_db)
     return Loss(db, width, model.evidence.basis, [note] * (model == PUBLISHED))
 
 
@@ -165,7 +167,7 @@ def predict(
     The arguments are those of `Measurement`, and broadcast against each other.
     """
     given = intensity, distance, reference_distance, frequency, temperature, salinity
-    names = *REQUIRED, "temperature", "salinity"
+    names = REQUIRED + _WATER
     try:
         quantities = {
             name: np.asarray(values, float)

@@ -1,0 +1,95 @@
+"""One channel of a WAV file or of an oscilloscope's CSV."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from uwa_ray.errors import InputError
+from uwa_ray.ocean.environment import Floats
+from uwa_ray.signals.recording import SUFFIXES, open_recording
+from uwa_ray.table import Table, read_table
+
+MOST_SAMPLES = 20_000_000
+_PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9}
+_SECONDS, _VOLTS = r"(?:s|sec|seconds?)?", r"(?:v|volts?)?"
+
+
+@dataclass(frozen=True)
+class Waveform:
+    samples: Floats
+    rate: float
+    start: float = 0.0
+    """The time (s) of the first sample."""
+    rail: float = np.inf
+    """The size of a sample at the end of the converter's range."""
+
+    def between(self, start: float, end: float) -> slice:
+        """The samples between two times (s), either of which may be NaN for no limit."""
+        first, last = (
+            None if np.isnan(time) else max(round((time - self.start) * self.rate), 0)
+            for time in (start, end)
+        )
+        return slice(first, last)
+
+
+def _scale(table: Table, column: int, base: str) -> float | None:
+    found = re.fullmatch(f"([muµμn]?){base}", table.units[column])
+    return _PREFIXES[found[1]] if found else None
+
+
+def seconds_per(table: Table, column: int) -> float:
+    if not (scale := _scale(table, column, _SECONDS)):
+        raise InputError(
+            f"{table.file}: `{table.labels[column]}` is a time. Give it in s, ms, µs or ns"
+        )
+    return scale
+
+
+def _chosen(name: str, count: int, channel: int | None) -> int:
+    if channel is None and count > 1:
+        raise InputError(f"{name} has {count} channels. Choose the receiver's with --channel")
+    if channel is not None and not 1 <= channel <= count:
+        raise InputError(f"{name} has no channel {channel}: it has {count}, counted from 1")
+    return (channel or 1) - 1
+
+
+def _read_sound(path: Path, channel: int | None) -> Waveform:
+    recording = open_recording([path])
+    if recording.frames * recording.channels > MOST_SAMPLES:
+        raise InputError(f"{path.name} is over the limit of {MOST_SAMPLES:,} samples")
+    samples = recording.read()[_chosen(path.name, recording.channels, channel)]
+    return Waveform(samples.astype(float), recording.rate, rail=recording.rail)
+
+
+def _read_oscilloscope(path: Path, channel: int | None) -> Waveform:
+    table, clock = read_table(path), None
+    start, step = table.find("start"), table.find("increment")
+    if start is not None and step is not None:  # Rigol numbers its samples, under a row of timing
+        clock = table.numbers(start)[0], table.numbers(step)[0]
+        table = replace(table, frame=table.frame.iloc[1:])
+    # Tektronix keeps its settings in short columns beside the samples.
+    time, *channels = np.flatnonzero(table.frame.notna().mean() > 0.5).tolist() or [0]
+    if not channels or len(table.frame) < 2:
+        raise InputError(f"{path.name} needs rows of a time and a voltage. {table.describe()}")
+    times = table.filled(time)
+    times = clock[0] + clock[1] * times if clock else times * seconds_per(table, time)
+    even, interval = np.linspace(times[0], times[-1], len(times), retstep=True)
+    # Times are often printed with few digits, so only a drift of a whole step is refused.
+    if (drift := ~(np.abs(times - even) < interval)).any():
+        raise InputError(
+            f"{path.name}, line {table.line(drift.argmax())}: the times do not rise in even steps"
+        )
+    column = channels[_chosen(path.name, len(channels), channel)]
+    volts = table.filled(column) * (_scale(table, column, _VOLTS) or 1.0)
+    return Waveform(volts, float(1 / interval), float(times[0]))
+
+
+def is_sound(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES
+
+
+def read_waveform(path: Path, channel: int | None = None) -> Waveform:
+    """In volts, or for a WAV file in shares of full scale. Channels count from 1."""
+    return (_read_sound if is_sound(path) else _read_oscilloscope)(path, channel)
