@@ -19,6 +19,7 @@ HEIGHT_NAMES = r"(\w+_)?depth|elev(ation)?|z|height|bathy(metry)?|altitude|topo\
 
 _SEPARATORS = ("\t", ";", "|", " ", ",")
 _PREAMBLE = 1000  # lines in which the header is looked for
+_SAMPLE = 3_000_000  # characters in which the decimal mark is looked for
 _NUMBER = re.compile(r"[-+−]?(\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)(?<!,)([eE][-+]?\d+)?")
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _UNIT = re.compile(
@@ -251,14 +252,17 @@ def read_table(path: Path, numeric: str = ".*") -> Table:
         ]
         body = "\n".join(lines[i].rstrip(f" {separator}") for i in kept)
         commas = '"' in body if separator == "," else "," in body
+        cells = re.findall(rf'"[^"]*"|[^"{separator}\n]+', body[:_SAMPLE]) if commas else ["0.5"]
+        decimal = _decimal_mark(" ".join(cells))
         text = {i: str for i, name in enumerate(names) if not re.fullmatch(numeric, name)}
         try:
             frame = pd.read_csv(
                 io.StringIO(body),
                 sep=r"\s+" if separator == " " else separator,
                 names=range(len(names)),
-                dtype={i: str for i in range(len(names)) if commas and i not in text},
-                converters=text,
+                decimal=decimal or ".",
+                dtype=text,
+                na_filter=not text,
                 skipinitialspace=True,
                 low_memory=False,
             ).set_axis(np.array(kept) + 1)
@@ -266,5 +270,4 @@ def read_table(path: Path, numeric: str = ".*") -> Table:
             raise InputError(
                 f"its rows do not all have the same {len(names)} columns, or a quote is not closed"
             ) from None
-    cells = " ".join(frame.iloc[:100_000].fillna("").to_numpy(str).ravel()) if commas else "0.5"
-    return Table(path.name, frame, names, units, _decimal_mark(cells), labels)
+    return Table(path.name, frame, names, units, decimal, labels)
