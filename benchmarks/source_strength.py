@@ -1,12 +1,13 @@
 """Source strength on simulated tanks, and a million predictions beside pandas.
 
-python -m benchmarks.source_strength {errors,coverage,speed}
+python -m benchmarks.source_strength {errors,sparse,coverage,speed}
 """
 
 import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,17 +17,26 @@ from uwa_ray.source_strength import predict_table, simulate_tank
 from uwa_ray.source_strength.fitting import assess
 from uwa_ray.source_strength.forms import FORMS
 from uwa_ray.source_strength.intervals import coefficients, student_quantile
+from uwa_ray.source_strength.measurements import Measurements
 from uwa_ray.source_strength.model import PUBLISHED
 from uwa_ray.source_strength.pairs import form_pairs
 from uwa_ray.source_strength.regression import solve
 from uwa_ray.source_strength.tank import RADIUS
 
 
-def errors(tanks=40):
+def _pairs(seed, step=5e3):
+    """Of a tank whose frequencies are `step` apart."""
+    tank = simulate_tank(seed=seed)
+    kept = tank.frequency % step == 0
+    arrays = (each[kept] for each in (tank.frequency, tank.distance, tank.intensity))
+    return form_pairs(Measurements(*arrays, {"cycles": tank.conditions["cycles"][kept]}))
+
+
+def errors(tanks=40, step=5e3):
     """Each form's error in both splits, and on a new tank with the share in its interval."""
     rows = []
     for seed in range(tanks):
-        pairs, new = (form_pairs(simulate_tank(seed=each)) for each in (seed, seed + tanks))
+        pairs, new = _pairs(seed, step), _pairs(seed + tanks)
         for name in FORMS:
             found = assess(name, pairs, seed)
             missed = 10 * (found.law.log_source(new.readings) - new.log_source)
@@ -58,7 +68,7 @@ def recovered(seed):
     No tank obeys equation 14, so for it the nearer recordings are made by the published law, each
     with an error of 0.5 dB that its pairs share.
     """
-    pairs = form_pairs(simulate_tank(seed=seed))
+    pairs = _pairs(seed)
     piston = solve("piston", pairs.readings, pairs.log_source)
     inside = _inside({"spreading": 2, "radius": RADIUS}, coefficients(piston, pairs))
     exact = PUBLISHED.law.log_source(pairs.readings)
@@ -119,4 +129,5 @@ def speed(rows=1_000_000):
 
 
 if __name__ == "__main__":
-    {"errors": errors, "coverage": coverage, "speed": speed}[sys.argv[1]]()
+    sparse = partial(errors, step=50e3)
+    {"errors": errors, "sparse": sparse, "coverage": coverage, "speed": speed}[sys.argv[1]]()

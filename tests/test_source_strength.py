@@ -151,9 +151,16 @@ def test_a_table_keeps_its_own_columns(saved, tmp_path):
     np.testing.assert_allclose(written["source_intensity"], expected["source_intensity"], 1e-12)
 
 
+@pytest.mark.parametrize("remark", ["run 3 of 5 today", '"two\nlines"', '"about 1,5 m"', '5" pipe'])
+def test_a_remark_does_not_change_the_numbers(saved, remark):
+    source = saved(f"intensity,distance,r0,frequency,remark\n1.250,2.000,1,1000,{remark}\n")
+    assert predict_table(source)["source_intensity"] == pytest.approx([5])
+
+
 @pytest.mark.parametrize(
     ("text", "options", "words"),
     [
+        (HEADER + "1,2,1,2e5\n#DIV/0!,2,1,2e5\n", {}, "line 3: '#DIV/0!' is not a number"),
         (HEADER + "1e-5,.3,.1,2e5\n-1,.3,.1,2e5\n", {}, "line 3: intensity: -1"),
         (HEADER + "1e-5,.3,.1,2e5\n1e-5,.3,.1,9e5\n", {"model": "published"}, "line 3: frequency"),
         (HEADER + "1e-5,.3,.1,2e5\n", {"distance": 1}, "leave --distance out"),

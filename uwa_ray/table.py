@@ -19,8 +19,10 @@ HEIGHT_NAMES = r"(\w+_)?depth|elev(ation)?|z|height|bathy(metry)?|altitude|topo\
 
 _SEPARATORS = ("\t", ";", "|", " ", ",")
 _PREAMBLE = 1000  # lines in which the header is looked for
-_SAMPLE = 3_000_000  # characters in which the decimal mark is looked for
+_SAMPLE = 1_000_000  # characters in which the decimal mark is looked for
 _NUMBER = re.compile(r"[-+−]?(\d+([.,'’ \xa0\u202f]\d{3})*([.,]\d*)?|[.,]\d+)(?<!,)([eE][-+]?\d+)?")
+_QUOTED = re.compile(r'(?<![^,;\t\n])"(?:[^"]|"")*+"(?![^,;\t\n])')
+_CELL_ERRORS = ("#DIV/0!", "#N/A", "#NAME?", "#NUM!", "#REF!", "#VALUE!")
 _GROUPED = r"[-+]?[1-9]\d{0,2}(?:%s\d{3})+"
 _UNIT = re.compile(
     r"[kcm]?m|met(er|re)s?|ft|feet|fathoms?|nmi?|m/?s(ec|-1)?|ft/s|d(eci)?b(ar)?s?|psu|ppt|°?[cfk]|"
@@ -54,8 +56,15 @@ def _fields(line: str, separator: str) -> list[str]:
     return fields
 
 
-def _is_data(fields: list[str]) -> bool:
-    return sum(bool(_NUMBER.fullmatch(field)) for field in fields) >= 2
+def _is_data(fields: list[str], separator: str) -> bool:
+    words = [field for field in fields if not _NUMBER.fullmatch(field)]
+    if separator == " " and any(re.search(r"\d,\S*\d,", word) for word in words):
+        return False  # a row of a CSV file, with numbers in a remark
+    return len(fields) - len(words) >= 2
+
+
+def _is_comment(line: str) -> bool:
+    return line.lstrip().startswith(("#", "%", ">")) and not line.startswith(_CELL_ERRORS)
 
 
 def _name_and_unit(label: str) -> tuple[str, str]:
@@ -168,8 +177,10 @@ class Table:
         return float(np.degrees(1)) if self.units[column].startswith("rad") else 1.0
 
 
-def _decimal_mark(text: str) -> str | None:
+def _decimal_mark(rows: str, separator: str) -> str | None:
     """The mark that some number uses in a way that no separator of thousands could be."""
+    cells = (cell.strip('" \t') for cell in re.findall(rf'"[^"]*"|[^"{separator}\t\n]+', rows))
+    text = " ".join(filter(_NUMBER.fullmatch, cells))
     for mark, other in ((",", r"\."), (r"\.", ",")):
         clear = rf"\d+{mark}(\d\d?|\d{{4,}})|(0|\d{{4,}}|\d+({other}\d{{3}})+){mark}\d+"
         if re.search(rf"(?<![\d.,:/])({clear})(?![\d.,:/])", text):
@@ -181,7 +192,7 @@ def _is_spoilt(line: str, separator: str, width: int) -> bool:
     """Whether a line over the numbers is a row of them with an empty or a wrong cell."""
     fields = _fields(line, separator)
     numeric = [bool(_NUMBER.fullmatch(field)) for field in fields]
-    if line.lstrip().startswith(("#", "%")) or not any(numeric) or len(fields) > width:
+    if _is_comment(line) or not any(numeric) or len(fields) > width:
         return False
     return numeric[0] or (separator != " " and len(fields) > 1)
 
@@ -191,18 +202,21 @@ def _layout(lines: list[str]) -> tuple[str, int, int]:
     head = [
         (i, line)
         for i, line in enumerate(lines[:_PREAMBLE])
-        if not line.lstrip().startswith(("#", "%", "//", ">"))
+        if not _is_comment(line) and not line.lstrip().startswith("//")
     ]
     found = {
         separator: [
-            (i, len(fields)) for i, line in head if _is_data(fields := _fields(line, separator))
+            (i, len(fields))
+            for i, line in head
+            if _is_data(fields := _fields(line, separator), separator)
         ]
         for separator in _SEPARATORS
     }
     most = max(map(len, found.values()))
     if not most:
         raise InputError(
-            "there are no rows of numbers. Expected a table in UTF-8 text, such as a CSV file"
+            "there are no rows of numbers. Expected a table in UTF-8 text, such as a CSV file, "
+            "with two or more columns of numbers"
         )
     separator = next(each for each, rows in found.items() if len(rows) > 0.8 * most)
     width = Counter(width for _, width in reversed(found[separator])).most_common(1)[0][0]
@@ -224,7 +238,7 @@ def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], ..
     ][:2]:
         bare = [field.lower().strip("()[] ") for field in fields]
         if not units and all(map(_UNIT.fullmatch, bare)):
-            units = bare
+            units = [unit.strip("-") for unit in bare]
         elif len(fields) == width or (len(fields) > width and separator != " "):
             names, own = zip(*map(_name_and_unit, fields), strict=True)
             below = units + [""] * len(fields)
@@ -236,24 +250,29 @@ def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], ..
     return [""] * width, [""] * width, [""] * width
 
 
+def _lines(text: str) -> list[str]:
+    """One for each row: a line break within a quoted cell becomes a space."""
+    lines = text.split("\n")
+    if '"' in text and any(line.count('"') % 2 for line in lines):
+        return _QUOTED.sub(lambda cell: cell[0].replace("\n", " "), text).split("\n")
+    return lines
+
+
 def read_table(path: Path, numeric: str = ".*") -> Table:
     """A column whose name does not match the pattern `numeric` keeps its text, such as 007."""
     with blaming(path.name):
-        lines = read_text(path, MOST_BYTES).replace("\0", "\ufffd").split("\n")
+        lines = _lines(read_text(path, MOST_BYTES).replace("\0", "\ufffd"))
         separator, first, width = _layout(lines)
         labels, names, units = _header(lines[:first], separator, width)
         above = set(lines[:first])  # a header may be repeated, before each cast or page
         kept = [
             i
             for i in range(first, len(lines))
-            if lines[i].strip(' \t;,|"\x1a')
-            and lines[i].lstrip()[0] not in "#%>"
-            and lines[i] not in above
+            if lines[i].strip(' \t;,|"\x1a') and not _is_comment(lines[i]) and lines[i] not in above
         ]
         body = "\n".join(lines[i].rstrip(f" {separator}") for i in kept)
         commas = '"' in body if separator == "," else "," in body
-        cells = re.findall(rf'"[^"]*"|[^"{separator}\n]+', body[:_SAMPLE]) if commas else ["0.5"]
-        decimal = _decimal_mark(" ".join(cells))
+        decimal = _decimal_mark(body[:_SAMPLE], separator) if commas else "."
         text = {i: str for i, name in enumerate(names) if not re.fullmatch(numeric, name)}
         try:
             frame = pd.read_csv(

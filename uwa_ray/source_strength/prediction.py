@@ -96,7 +96,9 @@ def _require_as_fitted(
         raise InputError("scatter_db: only the physical model takes it. Others know their error")
     for ranged, span in evidence.ranges.items():
         whose = "the range that the model was fitted on"
-        require_within(ranged, getattr(readings, ranged), span, whose, place)
+        values = getattr(readings, ranged)
+        on_a_line = any(values.strides)  # and not one option, broadcast over the rows
+        require_within(ranged, values, span, whose, place if on_a_line else nowhere)
     for name in _WATER:
         if np.any(getattr(readings.water, name) != (own := getattr(evidence, name))):
             raise InputError(

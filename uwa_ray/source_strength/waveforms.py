@@ -70,7 +70,9 @@ def _read_oscilloscope(path: Path, channel: int | None) -> Waveform:
         clock = table.numbers(start)[0], table.numbers(step)[0]
         table = replace(table, frame=table.frame.iloc[1:])
     # Tektronix keeps its settings in short columns beside the samples.
-    time, *channels = np.flatnonzero(table.frame.notna().mean() > 0.5).tolist() or [0]
+    full = np.flatnonzero(table.frame.notna().mean() > 0.5).tolist() or [0]
+    time = table.find(r"time|t|seconds?") or full[0]
+    channels = [column for column in full if column != time]
     if not channels or len(table.frame) < 2:
         raise InputError(f"{path.name} needs rows of a time and a voltage. {table.describe()}")
     times = table.filled(time)
