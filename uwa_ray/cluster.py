@@ -141,6 +141,19 @@ def is_private() -> bool:
     return _PRIVATE in os.environ
 
 
+def keep_replica_on_loopback() -> None:
+    """For a Serve replica's constructor, on a Ray that listens on loopback.
+
+    Each replica opens a gRPC port on every interface once it is built, and no setting stops that.
+    """
+    import ray
+    from ray.serve._private import replica
+
+    if (own := ray.util.get_node_ip_address()).startswith("127."):
+        bind = vars(replica)["add_port_to_grpc_server"]
+        vars(replica)["add_port_to_grpc_server"] = lambda server, _: bind(server, f"{own}:0")
+
+
 @contextmanager
 def connect(address: str | None = None) -> Iterator[None]:
     """Be on Ray within the block.

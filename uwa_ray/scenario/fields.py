@@ -1,6 +1,9 @@
 """The quantities that a scenario is made of, each with its unit and believable bounds."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -21,6 +24,7 @@ from uwa_ray.errors import require_file
 from uwa_ray.ocean.profiles import WATER_SPEEDS
 
 Item = TypeVar("Item")
+_TINY = 1e-9  # a smaller length would overflow the count of steps in it
 
 
 class Part(BaseModel):
@@ -36,12 +40,22 @@ class Part(BaseModel):
 
 def _within(low: float, high: float, unit: str, *, open_low: bool = False) -> GetPydanticSchema:
     """A number within bounds. It is checked without calling Python, since tables hold many."""
-    least: dict[str, Any] = {"gt" if open_low else "ge": low}
+    least: dict[str, Any] = {"gt": low + _TINY} if open_low else {"ge": low}
     number = core_schema.float_schema(le=high, allow_inf_nan=False, strict=True, **least)
     bounds = f"over {low:g} and at most {high:g}" if open_low else f"from {low:g} to {high:g}"
     message = f"The unit is {unit}, {bounds}"
     schema = core_schema.custom_error_schema(number, "quantity", custom_error_message=message)
     return GetPydanticSchema(lambda *_: schema)
+
+
+def or_written_as(*forms: dict[str, Any]) -> GetPydanticSchema:
+    """Adds short forms to a JSON schema. With none given, a list's short form is its one item."""
+
+    def widened(schema: Any, handler: Any) -> dict[str, Any]:
+        whole = handler(schema)
+        return {"anyOf": [whole, *(forms or [whole["items"]])]}
+
+    return GetPydanticSchema(get_pydantic_json_schema=widened)
 
 
 def _not_a_flag(value: Any) -> Any:
@@ -85,7 +99,9 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value := _plain(value), list | tuple | range) else [value]
 
 
-Several = Annotated[list[Item], BeforeValidator(_listed), Field(min_length=1, max_length=1_000_000)]
+Several = Annotated[
+    list[Item], BeforeValidator(_listed), Field(min_length=1, max_length=1_000_000), or_written_as()
+]
 """A list, or one item for a list of one."""
 
 
@@ -105,14 +121,34 @@ def shorthand(expand: Callable[[Any], Any]) -> BeforeValidator:
     )
 
 
+_admit: ContextVar[Callable[[Path], Path] | None] = ContextVar("admit", default=None)
+_MOST_CONFINED_NAMES = 100
+
+
+@contextmanager
+def confined(admit: Callable[[Path], Path]) -> Iterator[None]:
+    """For a stranger's scenario: within the block, `admit` locates or refuses each file's name."""
+    token = _admit.set(admit)
+    try:
+        yield
+    finally:
+        _admit.reset(token)
+
+
 def _located(path: Path, info: ValidationInfo) -> Path:
+    if admit := _admit.get():
+        return admit(path)
     return Path((info.context or {}).get("folder", ""), path.expanduser()).absolute()
 
 
 def _matching(paths: list[Path], info: ValidationInfo) -> list[Path]:
+    if _admit.get() and len(paths) > _MOST_CONFINED_NAMES:
+        raise ValueError(f"the limit is {_MOST_CONFINED_NAMES} names. Use * to name more files")
     files = []
-    for path in (_located(each, info) for each in paths):
-        files += [path] if path.exists() else sorted(path.parent.glob(path.name)) or [path]
+    for name in paths:
+        path = _located(name, info)
+        matches = [] if path.exists() else sorted(path.parent.glob(path.name))
+        files += [_located(name.with_name(each.name), info) for each in matches] or [path]
     return [require_file(file) for file in files]
 
 
@@ -125,6 +161,16 @@ _Path = Annotated[Path, PlainSerializer(_written)]
 File = Annotated[_Path, AfterValidator(lambda path, info: require_file(_located(path, info)))]
 Files = Annotated[Several[_Path], AfterValidator(_matching)]
 """One path or several, whose file names may hold * and ?."""
+
+
+def _harmless(crs: str) -> str:
+    """PROJ's longer forms can name files and URLs."""
+    if _admit.get() and not re.fullmatch(r"(?i)(EPSG|ESRI):[0-9]{1,7}", crs):
+        raise ValueError("expected a code such as EPSG:32611")
+    return crs
+
+
+Projection = Annotated[str, AfterValidator(_harmless)]
 
 
 def is_path(value: Any) -> bool:

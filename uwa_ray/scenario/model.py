@@ -121,10 +121,13 @@ class DeckSpec(Part):
     """By default `ramgeo` if the file's name says so, and else `ram`."""
 
 
+_NAME = f.or_written_as({"type": "string"})
+
+
 class Scenario(Part):
     frequency: Annotated[Several[f.Frequency], Field(max_length=1000), f.DISTINCT] | None = None
     """Hz: one, or a list."""
-    band: Annotated[BandSpec, shorthand(_band)] | None = None
+    band: Annotated[BandSpec, _NAME, shorthand(_band)] | None = None
     """`third_octave`, `decidecade` or `octave`: the mean intensity around each frequency."""
     source_depth: f.Thickness | None = None
     """Metres."""
@@ -136,9 +139,11 @@ class Scenario(Part):
     """One speed in m/s, or a mapping."""
     seabed: SeabedInput | None = None
     """The name of a sediment, or a mapping."""
-    deck: Annotated[DeckSpec, shorthand(lambda value: {"file": value})] | None = None
+    deck: Annotated[DeckSpec, _NAME, shorthand(lambda value: {"file": value})] | None = None
     """A RAM deck, which supplies the frequency, source, ocean and receivers that are not given."""
-    absorption: AbsorptionSpec | None = AbsorptionSpec()
+    absorption: Annotated[AbsorptionSpec | None, f.or_written_as({"type": "boolean"})] = (
+        AbsorptionSpec()
+    )
     """Francois-Garrison: `true`, `false` or a mapping. With a deck it is off by default."""
     receivers: ReceiversSpec = ReceiversSpec()
     """Where TL is wanted: at every range, every depth."""
@@ -150,7 +155,7 @@ class Scenario(Part):
     """How many oceans `simulate` draws."""
     seed: Annotated[f.Count, Field(ge=0, lt=2**63)] = 0
     """Realization i depends on this and on i alone."""
-    solver: Annotated[SolverSpec, shorthand(lambda value: {"name": value})] = SolverSpec()
+    solver: Annotated[SolverSpec, _NAME, shorthand(lambda value: {"name": value})] = SolverSpec()
     """A name, or a mapping."""
 
     _origin: str = PrivateAttr("")

@@ -39,7 +39,7 @@ class BathymetrySpec(Part):
     """A map (netCDF, GeoTIFF, Esri ASCII or soundings), or a table of range and depth."""
     names: dict[Literal["elevation", "lat", "lon", "range"], str] = {}
     """The file's own names for `elevation`, `lat`, `lon` and `range`, if they are not found."""
-    crs: str | None = None
+    crs: f.Projection | None = None
     """Such as `EPSG:32611`, for a projected file that does not name its own."""
     positive: Literal["up", "down"] | None = None
     """Which way the file's values count, if that is not found."""
@@ -170,12 +170,17 @@ class LayerSpec(MaterialSpec):
         return self
 
 
+_MATERIAL = {"type": "string", "enum": list(MATERIALS)}
+
+
 def _named(value: Any) -> Any:
     return {"layers": value} if isinstance(value, list) else {"material": value}
 
 
 class SectionSpec(MaterialSpec):
-    layers: Several[Annotated[LayerSpec, shorthand(_named)]] | None = None
+    layers: Several[Annotated[LayerSpec, f.or_written_as(_MATERIAL), shorthand(_named)]] | None = (
+        None
+    )
     """From the top down, in place of one material."""
     range: f.Range = 0.0
     """Metres, at which this section takes over."""
@@ -245,10 +250,14 @@ class AbsorptionSpec(Part):
 
 BathymetryInput = Annotated[
     BathymetrySpec,
+    f.or_written_as({"type": "number"}, {"type": "string"}),
     shorthand(lambda value: {"file": value} if f.is_path(value) else {"depth": value}),
 ]
 SoundSpeedInput = Annotated[
     SoundSpeedSpec,
+    f.or_written_as({"type": "number"}, {"type": "string"}),
     shorthand(lambda value: {"file": value} if f.is_path(value) else {"speed": value}),
 ]
-SeabedInput = Annotated[SeabedSpec, shorthand(_named)]
+SeabedInput = Annotated[
+    SeabedSpec, f.or_written_as(_MATERIAL, {"type": "array", "items": {}}), shorthand(_named)
+]

@@ -18,10 +18,11 @@ from uwa_ray.montecarlo.field import gathered
 from uwa_ray.montecarlo.histograms import bin_edges, quantiles_of
 from uwa_ray.montecarlo.nominal import nominal
 from uwa_ray.montecarlo.solving import Batch, Ensemble
+from uwa_ray.montecarlo.tally import Tally, pack
 from uwa_ray.pe.solvers import solve
 from uwa_ray.scenario.loading import ScenarioLike, load_scenario
 from uwa_ray.scenario.model import Scenario
-from uwa_ray.scenario.study import Case, resolve, resolve_uncertainty
+from uwa_ray.scenario.study import Case, Study, resolve, resolve_uncertainty
 from uwa_ray.sicnet.domain import outside
 from uwa_ray.sicnet.inputs import Scene, even_axis, nearest
 from uwa_ray.sicnet.model import Model, load_model
@@ -34,6 +35,8 @@ KIND, MOST_CELLS = "tl-pdf", 4_000_000
 _EDGES = bin_edges(layout.TL_BINS)
 _KEPT = ["tl_nominal", "tl_pdf", "tl_quantile", "water_depth", "valid", "dz", "dr"]
 _KEPT += ["grid_error_db", "grid_error_p95_db"]
+_AXES = {"quantile": layout.QUANTILES, "tl_bin": layout.TL_BINS}
+_GROUP = 50  # realizations that are counted at once
 
 
 def _predict_case(model: Model, ensemble: Ensemble, case: Case) -> tuple[dict[str, Any], list[str]]:
@@ -64,13 +67,46 @@ def _predict_case(model: Model, ensemble: Ensemble, case: Case) -> tuple[dict[st
     return values | {"tl_quantile": quantiles_of(pdf, _EDGES)}, [shortfall] * bool(shortfall)
 
 
-def _from_model(model: Model, ensemble: Ensemble) -> xr.Dataset:
+def from_model(model: Model, ensemble: Ensemble) -> xr.Dataset:
     solved = [_predict_case(model, ensemble, case) for case in ensemble.study.cases]
     if isinstance(model.network, PatchNetwork):
         low, high, _ = model.card["bins"]
         solved[0][1].append(f"This model knows TL from {low:g} to {high:g} dB, and clips the rest")
-    axes = {"quantile": layout.QUANTILES, "tl_bin": layout.TL_BINS}
-    return gathered(ensemble.study, KIND, solved, **axes).assign_attrs(method="model")
+    return gathered(ensemble.study, KIND, solved, **_AXES).assign_attrs(method="model")
+
+
+def _as_fallback(found: xr.Dataset, note: str) -> xr.Dataset:
+    notes = f"{note}\n{found.attrs['notes']}".strip()
+    return found.assign_attrs(kind=KIND, method="monte_carlo", notes=notes)
+
+
+def _fallback_note(why: list[str]) -> str:
+    return f"This is a Monte Carlo run, since it is outside the model's domain ({'; '.join(why)})"
+
+
+def _count_case(ensemble: Ensemble, case: Case, count: int) -> tuple[dict[str, Any], list[str]]:
+    values, shortfall = nominal(ensemble.study, case)
+    shape = values["tl"].shape
+    tally, group = Tally.empty(values["tl"].size), np.empty((_GROUP, *shape), np.uint16)
+    for first in range(0, count, _GROUP):
+        batch = Batch(case, first, min(first + _GROUP, count))
+        for row, solved in enumerate(ensemble.on_grid(batch, values["dz"], values["dr"])):
+            pack(solved.tl, group[row])
+        tally.add(group.reshape(_GROUP, -1)[: batch.stop - first])
+    found = tally.statistics(None)
+    values |= {
+        "tl_nominal": values.pop("tl"),
+        "tl_pdf": found["tl_pdf"].reshape(*shape, -1),
+        "tl_quantile": found["tl_quantile"].reshape(-1, *shape).astype(np.float32),
+    }
+    return values, [shortfall] * bool(shortfall)
+
+
+def from_realizations(ensemble: Ensemble, count: int, why: list[str]) -> xr.Dataset:
+    """The Monte Carlo run that `tl_pdf` falls back on, in this thread and without a store."""
+    solved = [_count_case(ensemble, case, count) for case in ensemble.study.cases]
+    found = gathered(ensemble.study, KIND, solved, **_AXES).assign_attrs(realizations=count)
+    return _as_fallback(found, _fallback_note(why))
 
 
 def _from_monte_carlo(
@@ -79,20 +115,17 @@ def _from_monte_carlo(
     """The run's store is at `work`, or in a temporary folder."""
     from uwa_ray.montecarlo.driver import simulate
 
-    note = f"This is a Monte Carlo run, since it is outside the model's domain ({'; '.join(why)})"
-    log.warning(note)
+    log.warning(note := _fallback_note(why))
     with tempfile.TemporaryDirectory() as folder:
         work = work or f"{folder}/run.zarr"
         run = simulate(scenario, work, statistics_only=True, address=address, progress=shown)
         found = run[[*_KEPT, "tl_quantile_error"]].drop_encoding().load()
     for name in ("batch", "block", "statistics_only"):
         del found.attrs[name]
-    notes = f"{note}\n{found.attrs['notes']}".strip()
-    return found.assign_attrs(kind=KIND, method="monte_carlo", notes=notes)
+    return _as_fallback(found, note)
 
 
-def _prepared(scenario: Scenario) -> Ensemble:
-    study = resolve(scenario)
+def prepared(scenario: Scenario, study: Study) -> Ensemble:
     if study.complex_pressure:
         raise InputError("complex_pressure: a distribution of TL keeps no pressure")
     if (cells := len(study.cases) * len(study.ranges) * len(study.depths)) > MOST_CELLS:
@@ -103,7 +136,7 @@ def _prepared(scenario: Scenario) -> Ensemble:
     return Ensemble(study, resolve_uncertainty(scenario, study))
 
 
-def _objections(model: Model, ensemble: Ensemble) -> list[str]:
+def objections(model: Model, ensemble: Ensemble) -> list[str]:
     """To the first case that has any."""
     study = ensemble.study
     for case in study.cases:
@@ -130,17 +163,15 @@ def tl_pdf(
 
     scenario, model, work = load_scenario(scenario), load_model(model), None
     with blaming(scenario.origin):
-        ensemble = _prepared(scenario)
+        ensemble = prepared(scenario, resolve(scenario))
     if store is not None:
         refuse_taken(store, KIND, overwrite, ensemble.study.attributes["scenario_id"])
-        work = (
-            f"{locate_output(store)}.unfinished"  # where a cluster can reach it
-        )
-    if why := _objections(model, ensemble):
+        work = f"{locate_output(store)}.unfinished"  # where a cluster can reach it
+    if why := objections(model, ensemble):
         found = _from_monte_carlo(scenario, why, work, address, progress)
     else:
         with blaming(scenario.origin):
-            found = _from_model(model, ensemble)
+            found = from_model(model, ensemble)
     if store is not None:
         write_whole(found, store, overwrite)
     if why and work:
