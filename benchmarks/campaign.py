@@ -19,10 +19,11 @@ from benchmarks.cases import data_folder, processor
 from benchmarks.monte_carlo import watch
 from uwa_ray.montecarlo import filling
 from uwa_ray.montecarlo.campaign.driver import plan_campaign
-from uwa_ray.montecarlo.campaign.model import load_campaign
+from uwa_ray.montecarlo.campaign.model import campaign_of
 from uwa_ray.montecarlo.scheduling import Step, run_flows, share
 from uwa_ray.montecarlo.storage.arrays import Skeleton
 from uwa_ray.montecarlo.storage.survey import Survey
+from uwa_ray.scenario.loading import read_yaml
 from uwa_ray.storage.claim import claimed
 from uwa_ray.storage.place import locate
 
@@ -75,7 +76,8 @@ def overhead(folder):
 
     One environment is done twice per core, so that bare processes are evenly loaded.
     """
-    plan = plan_campaign(load_campaign(campaign_file(folder, environments=1)), shown=False)
+    path = campaign_file(folder, environments=1)
+    plan = plan_campaign(campaign_of(read_yaml(path), path), shown=False)
     plan = type(plan)(plan.members * 2 * CORES, plan.bins, plan.chunking)
     with multiprocessing.get_context("spawn").Pool(CORES) as pool:
         bare, solves = (

@@ -15,8 +15,9 @@ from tests.test_docs import ROOT
 from uwa_ray import InputError, RunError
 from uwa_ray.montecarlo import driver, filling
 from uwa_ray.montecarlo.campaign.drawing import members
-from uwa_ray.montecarlo.campaign.model import load_campaign
+from uwa_ray.montecarlo.campaign.model import campaign_of
 from uwa_ray.ocean.uncertainty import Draw, Uncertainty
+from uwa_ray.scenario.loading import read_yaml
 
 pytestmark = pytest.mark.usefixtures("s3", "cluster")
 
@@ -113,7 +114,8 @@ def test_bad_campaigns(campaign, tmp_path, changes, words):
 def test_the_benchmark_s_transects_meet_its_conditions(data, tmp_path):
     for path in (data / "ocean").iterdir():
         (tmp_path / path.name).symlink_to(path)
-    drawn = list(members(load_campaign(shutil.copy(ROOT / "jobs/sicnet_benchmark.yaml", tmp_path))))
+    path = Path(shutil.copy(ROOT / "jobs/sicnet_benchmark.yaml", tmp_path))
+    drawn = list(members(campaign_of(read_yaml(path), path)))
     splits = [member.split for member in drawn]
     assert [splits.count(name) for name in ("train", "validation", "test")] == [90, 10, 20]
     studies = [member.ensemble.study for member in drawn]

@@ -6,34 +6,68 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from uwa_ray.errors import InputError, blaming, require_extra
+from uwa_ray.errors import InputError, blaming, imported
 from uwa_ray.scenario.loading import read_yaml, validate
-from uwa_ray.storage.place import locate_output
+from uwa_ray.storage.place import locate, locate_output
 
 if TYPE_CHECKING:
     from uwa_ray.training.search import Teach
 
-Paper: TypeAlias = Literal["sicnet"]
+Paper: TypeAlias = Literal["sicnet", "nrnf", "detector", "language"]
 Location: TypeAlias = str | os.PathLike[str]
 ConfigLike: TypeAlias = Mapping[str, Any] | Location | None
 
+_PAPERS = {
+    "sicnet": ("sicnet", "SicnetLesson"),
+    "nrnf": ("nrnf", "NrnfLesson"),
+    "detector": ("detection", "DetectorLesson"),
+    "language": ("detection.language", "LanguageLesson"),
+}
+"""By a model's kind: its package, which has a `lesson`, a `model` and an `evaluation`."""
+_SPLITS = {
+    "sicnet": ("train", "validation", "test"),
+    "nrnf": ("horizontal", "depth", "run", "segments"),
+}
 
-def _sicnet(store: Any, config: dict[str, Any]) -> Any:
-    from uwa_ray.sicnet.config import Config
-    from uwa_ray.sicnet.lesson import SicnetLesson
 
-    return SicnetLesson(store, validate(Config, config, Path()))
+def _lesson_type(paper: str) -> Any:
+    if paper not in _PAPERS:
+        raise InputError(f"expected one of {', '.join(_PAPERS)}, not {paper!r}")
+    package, name = _PAPERS[paper]
+    return getattr(imported(f"{package}.lesson"), name)
+
+
+def _lesson(kind: Any, store: Any, config: dict[str, Any]) -> Any:
+    return kind(store, validate(kind.config_type, config, Path()))
 
 
 def _teacher(paper: Paper, data: Location) -> "Teach":
-    if paper != "sicnet":
-        raise InputError(f"expected `sicnet`, not {paper!r}")
-    from uwa_ray.sicnet.campaign_store import CampaignStore
-
-    return partial(_sicnet, CampaignStore(data))
+    kind = _lesson_type(paper)
+    return partial(_lesson, kind, kind.store_type(data))
 
 
-def _read(config: ConfigLike, **training: Any) -> tuple[dict[str, Any], str]:
+def _kind(model: Location) -> str:
+    if model in _PAPERS and not Path(model, "model.json").exists():
+        return str(model)
+    folder = imported("training.folder")
+    card, _ = folder.read_model(place := locate(model))
+    if card.get("kind") not in _PAPERS:
+        raise InputError(f"{place} is not a model of {', '.join(_PAPERS)}")
+    return str(card["kind"])
+
+
+def load_model(model: Location = "sicnet") -> Any:
+    """From its folder. `sicnet`, `nrnf`, `detector` and `language` name the shipped ones."""
+    return imported(f"{_PAPERS[_kind(model)][0]}.model").load_model(model)
+
+
+def _refuse_split(paper: str, split: str | None) -> None:
+    if split is not None and split not in (known := _SPLITS.get(paper, ())):
+        choices = f"is one of {', '.join(known)}, not {split!r}" if known else "is not an option"
+        raise InputError(f"--split: for `{paper}`, it {choices}")
+
+
+def _read(config: ConfigLike, split: str | None, **training: Any) -> tuple[dict[str, Any], str]:
     """Its keys, with those of `training` that are given, and the name of its file."""
     if config is None or isinstance(config, Mapping):
         keys, name = dict(config or {}), ""
@@ -43,7 +77,7 @@ def _read(config: ConfigLike, **training: Any) -> tuple[dict[str, Any], str]:
     given = {key: value for key, value in training.items() if value is not None}
     if given and isinstance(held := keys.get("training") or {}, dict):
         keys["training"] = held | given
-    return keys, name
+    return keys | ({"split": split} if split else {}), name
 
 
 def train(
@@ -52,6 +86,7 @@ def train(
     output: Location,
     *,
     config: ConfigLike = None,
+    split: str | None = None,
     workers: int | None = None,
     minutes: float | None = None,
     address: str | None = None,
@@ -59,9 +94,12 @@ def train(
 ) -> dict[str, Any]:
     """Train a model into the folder `output` with Ray Train, and return its card.
 
-    The same call resumes it. `workers` and `minutes` replace those of `config`.
+    The same call resumes it. `split`, `workers` and `minutes` replace those of `config`.
     """
-    teach, (keys, name) = _teacher(paper, data), _read(config, workers=workers, minutes=minutes)
+    teach, (keys, name) = (
+        _teacher(paper, data),
+        _read(config, split, workers=workers, minutes=minutes),
+    )
     from uwa_ray.pictures.learning import curve_picture
     from uwa_ray.training import folder, trainer
 
@@ -79,6 +117,7 @@ def tune(
     output: Location,
     *,
     config: ConfigLike = None,
+    split: str | None = None,
     address: str | None = None,
 ) -> dict[str, Any]:
     """Search `config`'s open values with Ray Tune, and return the best configuration.
@@ -86,46 +125,60 @@ def tune(
     It is also `best.yaml` in the folder `output`. The same call resumes, or adds trials.
     """
     teach = _teacher(paper, data)
-    require_extra("optuna")
-    from uwa_ray.sicnet.config import SEARCH
-    from uwa_ray.training.search import plan_search, search
+    searching = imported("training.search")
     from uwa_ray.training.settings import Search
 
-    space, name = _read(SEARCH if config is None else config)
+    space, name = _read(_lesson_type(paper).search if config is None else config, split)
     with blaming(name):
         with blaming("search"):
             if not isinstance(keys := space.pop("search", None) or {}, dict):
                 raise InputError("expected a mapping, such as {trials: 16}")
             settings = validate(Search, keys, Path())
-        plan = plan_search(space, settings, teach)
-    return search(plan, locate_output(output), address)
+        plan = searching.plan_search(space, settings, teach)
+    return searching.search(plan, locate_output(output), address)
+
+
+def _evaluate_sicnet(
+    model: Any, store: Any, split: Any, ranges: int, path: Path | None, shown: bool
+) -> Any:
+    from uwa_ray.pictures.learning import plot_tv_map
+    from uwa_ray.sicnet import evaluation
+
+    if ranges < 1:
+        raise InputError(f"--ranges: expected 1 or more, not {ranges}")
+    found = evaluation.evaluate(model, store, split, ranges, shown)
+    if path:
+        ranked = sorted(found["tv_by_environment"], key=found["tv_by_environment"].get)
+        plot_tv_map(evaluation.tv_map(model, store, int(ranked[len(ranked) // 2])), path)
+    return found
 
 
 def evaluate(
     model: Location,
     data: Location,
     *,
-    split: Literal["train", "validation", "test"] | None = None,
+    split: str | None = None,
     ranges: int = 50,
     picture: Location | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """A model's scores and the baselines', at so many random `ranges` of each environment.
+    """A model's scores and the baselines', on the store's held-out part or on all that it never saw.
 
-    Those are the store's held-out ones, or all if the model never saw it. The `picture` is a map of
-    TV in the median environment.
+    SICNet is scored at so many random `ranges` of each environment, and its `picture` is a map of
+    TV in the median one. A detector's `picture` has its scores against SNR.
     """
-    from uwa_ray.pictures.learning import plot_tv_map
     from uwa_ray.pictures.sections import picture_path
-    from uwa_ray.sicnet import evaluation
-    from uwa_ray.sicnet.campaign_store import CampaignStore
-    from uwa_ray.sicnet.model import load_model
 
-    if ranges < 1:
-        raise InputError(f"--ranges: expected 1 or more, not {ranges}")
-    loaded, store, path = load_model(model), CampaignStore(data), picture and picture_path(picture)
-    found = evaluation.evaluate(loaded, store, split, ranges, progress)
+    _refuse_split(kind := _kind(model), split)
+    if (path := picture_path(picture) if picture else None) and kind not in ("sicnet", "detector"):
+        raise InputError(f"--output: there is no picture of the scores of `{kind}`")
+    loaded, store = load_model(model), _lesson_type(kind).store_type(data)
+    if kind == "sicnet":
+        return {"kind": kind} | _evaluate_sicnet(loaded, store, split, ranges, path, progress)
+    options = {"split": split} if kind == "nrnf" else {}
+    found = imported(f"{_PAPERS[kind][0]}.evaluation").evaluate(
+        loaded, store, shown=progress, **options
+    )
     if path:
-        ranked = sorted(found["tv_by_environment"], key=found["tv_by_environment"].get)
-        plot_tv_map(evaluation.tv_map(loaded, store, int(ranked[len(ranked) // 2])), path)
-    return found
+        imported("pictures.detection").plot_scores(found, path)
+    return {"kind": kind} | found

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from uwa_ray.cli import answers, fields, models
+from uwa_ray.cli import answers, detection, fields, models, nrnf, serve, source_strength
 from uwa_ray.errors import InputError, RunError, naming_extras
 from uwa_ray.version import VERSION
 
@@ -30,8 +30,12 @@ for command in (
     models.train,
     models.tune,
     models.evaluate,
+    detection.detect,
+    serve.serve,
 ):
     app.command()(command)
+app.add_typer(nrnf.app, name="nrnf")
+app.add_typer(source_strength.app, name="source-strength")
 
 
 def _print_version(asked: bool) -> None:

@@ -140,9 +140,13 @@ def dataset(
     output: Growing,
     address: Address = None,
 ) -> None:
-    """Solve many environments into one store. Run it again to resume, or to add more."""
+    """Solve many environments, or detection scenes, into one store. Run it again to resume."""
     with resumable():
         store = uwa_ray.dataset(campaign, output, address=address)
+    if store.attrs["kind"] == "detection":
+        parts = ", ".join(f"{n} {name}" for name, n in Counter(store["partition"].values).items())
+        log.info("%s holds %d simulated scenes (%s)", output, store.sizes["scene"], parts)
+        return
     splits = ", ".join(f"{n} {name}" for name, n in Counter(store["split"].values).items())
     log.info(
         "%s holds %d environments (%s) and %d realizations",

@@ -9,6 +9,7 @@ from uwa_ray.nrnf.images import images
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.ocean.sediments import MATERIALS
 from uwa_ray.pe.problem import LOSS_TANGENT
+from uwa_ray.signals.beamforming import phasors
 
 DEPTH, SOUND_SPEED, BOTTOM = 17.0, 1490.0, MATERIALS["silt"]
 _IMAGES = images(8)
@@ -38,11 +39,6 @@ def _rayleigh(sine: Floats) -> NDArray[np.complex128]:
     return (BOTTOM.density * sine - below) / (BOTTOM.density * sine + below)
 
 
-def _turns(cycles: Floats) -> NDArray[np.complex64]:
-    angle = (2 * np.pi * (cycles - np.rint(cycles))).astype(np.float32)
-    return np.cos(angle) + np.complex64(1j) * np.sin(angle)
-
-
 def response(
     source: Floats,
     receivers: Floats,
@@ -63,7 +59,7 @@ def response(
     amplitude = ((-1) ** _IMAGES.surface * reflection)[..., None] / length
     # Each phase is that of its block times that within it, so the sum over paths is a product.
     starts, delay = step * np.arange(0, count, _BLOCK), length / SOUND_SPEED
-    coarse = amplitude.astype(np.complex64) * _turns(delay * starts)
+    coarse = amplitude.astype(np.complex64) * phasors(delay * starts)
     coarse *= gain(leaving / length, starts + step * _BLOCK / 2)
-    fine = _turns(delay * step * np.arange(_BLOCK))
+    fine = phasors(delay * step * np.arange(_BLOCK))
     return (coarse.transpose(0, 2, 1) @ fine).reshape(len(receivers), -1)[:, :count]

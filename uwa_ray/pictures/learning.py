@@ -21,7 +21,10 @@ def curve_picture(curve: list[dict[str, Any]], card: dict[str, Any]) -> bytes:
         with figure(path := Path(folder, "curve.png"), (10, 4), title) as drawn:
             names = {
                 "loss": "Training loss",
-                "validation": f"Validation {measure.partition('_')[2].upper()}",
+                "validation": measure.replace("_", " ")
+                .capitalize()
+                .replace("tv", "TV")
+                .replace("mse", "MSE"),
             }
             for axes, (key, name) in zip(drawn.subplots(1, 2), names.items(), strict=True):
                 axes.plot(steps, [row[key] for row in curve], "o-", ms=3, color=INK, label="Model")

@@ -1,12 +1,12 @@
 """Which network, and how it is trained."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from uwa_ray.montecarlo.campaign.tasks import SAMPLES
 from uwa_ray.scenario.fields import Count, Length, Part
-from uwa_ray.training.settings import Training
+from uwa_ray.training.settings import Training, with_defaults
 
 
 class Design(Part):
@@ -24,11 +24,18 @@ class Design(Part):
     """In one example, which is a stretch of one environment."""
 
 
-_PUBLISHED: dict[str, dict[str, Any]] = {
+_PUBLISHED_STEPS = 200 * 1_089_000 // 256  # the paper's epochs, examples and batch
+_PUBLISHED = {
     "model": {"samples": 0, "loss": "tv", "receivers": 32},
-    "training": {"learning_rate": 1e-4, "anneal": False, "weight_decay": 0.0},
+    "training": {
+        "steps": _PUBLISHED_STEPS,
+        "learning_rate": 1e-4,
+        "anneal": False,
+        "weight_decay": 0.0,
+    },
 }
-_STEPS, _PUBLISHED_STEPS = 6000, 200 * 1_089_000 // 256  # the paper's epochs, examples and batch
+_DEFAULTS: dict[str, Any] = {"field": {"training": {"steps": 6000}}}
+_DEFAULTS |= dict.fromkeys(("paper", "mlp", "resnet18"), _PUBLISHED)
 
 
 class Config(Part):
@@ -38,17 +45,13 @@ class Config(Part):
     @model_validator(mode="before")
     @classmethod
     def _with_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        model, training = given.get("model", {}), given.get("training", {})
-        model = {"preset": model} if isinstance(model, str) else model
-        if not (isinstance(model, dict) and isinstance(training, dict)):
-            return given
-        if published := model.get("preset", "field") != "field":
-            if model.get("samples"):
-                raise ValueError("model.samples: only the `field` preset sees realizations")
-            model, training = _PUBLISHED["model"] | model, _PUBLISHED["training"] | training
-        if not (training.get("steps") or training.get("minutes")):
-            training = training | {"steps": _PUBLISHED_STEPS if published else _STEPS}
-        return given | {"model": model, "training": training}
+        return with_defaults(given, _DEFAULTS)
+
+    @model_validator(mode="after")
+    def _samples_seen(self) -> Self:
+        if self.model.samples and self.model.preset != "field":
+            raise ValueError("model.samples: only the `field` preset sees realizations")
+        return self
 
 
 SEARCH = {
@@ -59,4 +62,3 @@ SEARCH = {
         "weight_decay": {"log_uniform": [0.01, 1]},
     },
 }
-"""What `tune` searches when it is given no file."""

@@ -10,7 +10,7 @@ from uwa_ray.montecarlo.campaign.tasks import SAMPLES
 from uwa_ray.sicnet import scores
 from uwa_ray.sicnet.baselines import baselines
 from uwa_ray.sicnet.campaign_store import CampaignStore
-from uwa_ray.sicnet.config import Config
+from uwa_ray.sicnet.config import SEARCH, Config
 from uwa_ray.sicnet.domain import domain_of
 from uwa_ray.sicnet.examples import Example, Examples
 from uwa_ray.sicnet.model import KIND, build_network
@@ -36,7 +36,7 @@ def _split(store: CampaignStore) -> tuple[list[int], list[int]]:
 
 
 class SicnetLesson(Lesson):
-    measure = "tv"
+    measure, store_type, config_type, search = "tv", CampaignStore, Config, SEARCH
 
     def __init__(self, store: CampaignStore, config: Config) -> None:
         self.store, self.config, self.training = store, config, config.training

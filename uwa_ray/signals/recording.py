@@ -1,5 +1,6 @@
 """WAV and FLAC files, read a stretch at a time."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 import soundfile
+import soxr
 from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError, require_file
@@ -17,6 +19,7 @@ Samples: TypeAlias = NDArray[np.float32]
 
 SUFFIXES = (".wav", ".flac")
 MOST_CHANNELS, HIGHEST_RATE = 256, 1_000_000_000
+_AT_ONCE = 2**20
 _RAILS = {"PCM_U8": 1 - 2**-6, "PCM_S8": 1 - 2**-6}
 _RAIL, _CLIPPED_SHARE = 1 - 2**-14, 1e-4
 
@@ -69,6 +72,21 @@ class Recording:
                 raise InputError(f"{path.name} holds samples that are not finite numbers")
         return (np.hstack(parts) if parts[1:] else parts[0]).T
 
+    def resampled(
+        self, rate: int, start: float, seconds: float
+    ) -> tuple[Samples, NDArray[np.bool_]]:
+        """So many seconds from `start` at another rate, and whether each channel is clipped."""
+        first, size = round(start * self.rate), _AT_ONCE // self.channels
+        stop = min(first + round(seconds * self.rate), self.frames)
+        stream = soxr.ResampleStream(self.rate, rate, self.channels)
+        parts, clipped, offset = [], np.zeros(self.channels, bool), None
+        for i in range(first, stop, size):
+            clipped |= self.clipped(sound := self.read(i, min(i + size, stop)))
+            # The filter would ring at the step up to an offset, and give a dead channel a signal.
+            offset = sound[:, 0].copy() if offset is None else offset
+            parts.append(stream.resample_chunk(sound.T - offset, last=i + size >= stop))
+        return np.ascontiguousarray(np.concatenate(parts).T), clipped
+
     def clipped(self, samples: Samples) -> NDArray[np.bool_]:
         """Along the last axis, whether over one sample in 10,000 sits at full scale."""
         if max(samples.max(initial=0), -samples.min(initial=0)) < self.rail:
@@ -98,3 +116,21 @@ def open_recording(paths: Sequence[Path]) -> Recording:
         )
     rail = min(_RAILS.get(each, _RAIL) for each in subtypes)
     return Recording(tuple(paths), rates[0], sum(channels), lengths, rail)
+
+
+def _in_counting_order(path: Path) -> list[str | int]:
+    """ch2 comes before ch10."""
+    return [int(each) if i % 2 else each for i, each in enumerate(re.split(r"(\d+)", str(path)))]
+
+
+def sound_files(paths: Sequence[Path]) -> list[Path]:
+    """The files as they are given, and for a folder every WAV and FLAC file under it."""
+    found = []
+    for path in paths:
+        within = [each for each in path.rglob("[!.]*") if each.suffix.lower() in SUFFIXES]
+        if path.is_dir() and not within:
+            raise InputError(f"the folder {path} has no WAV or FLAC file")
+        found += sorted(within, key=_in_counting_order) or [path]
+    if not found:
+        raise InputError("give a recording")
+    return found

@@ -1,8 +1,10 @@
 """What the loop is given: a network, its examples and its measures."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, ClassVar
 
+from pydantic import BaseModel
 from torch import Tensor, nn
 
 from uwa_ray.training.settings import Training
@@ -17,6 +19,12 @@ class Lesson(ABC):
     measure: ClassVar[str]
     """The name of the validation score, of which less is better."""
 
+    store_type: ClassVar[Callable[[Any], Any]]
+    config_type: ClassVar[type[BaseModel]]
+    """A lesson is made from an opened store and a checked configuration."""
+    search: ClassVar[dict[str, Any]]
+    """What `tune` searches when it is given no file."""
+
     training: Training
 
     @abstractmethod
@@ -25,6 +33,9 @@ class Lesson(ABC):
 
     @abstractmethod
     def network(self) -> nn.Module: ...
+
+    def prepare(self, network: nn.Module) -> None:  # noqa: B027
+        """Before the first step, set what is better measured from the data than learnt."""
 
     @abstractmethod
     def batch(self, step: int, slots: range) -> Any:

@@ -86,7 +86,10 @@ def fit(
     settings, state, parallel = lesson.training, state or Checkpoint(), distributed.is_initialized()
     rank, workers = (distributed.get_rank(), distributed.get_world_size()) if parallel else (0, 1)
     torch.manual_seed(settings.seed)
-    network = lesson.network().to(device)
+    network = lesson.network()
+    if not state.curve:
+        lesson.prepare(network)
+    network.to(device)
     optimizer = torch.optim.AdamW(
         network.parameters(), betas=_BETAS, weight_decay=settings.weight_decay
     )

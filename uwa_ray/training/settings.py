@@ -1,6 +1,6 @@
 """How a network is trained, and how a search is run."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -32,6 +32,18 @@ class Training(Part):
 
 BUDGET = {"steps", "minutes", "validations", "workers", "gpus"}
 """The settings that may change when training is resumed."""
+
+
+def with_defaults(given: dict[str, Any], presets: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """A configuration over its preset's `model` and `training`. The first preset is the default."""
+    model, training = given.get("model", {}), given.get("training", {})
+    model = {"preset": model} if isinstance(model, str) else model
+    if not (isinstance(model, dict) and isinstance(training, dict)):
+        return given
+    preset = presets.get(str(model.get("preset")), next(iter(presets.values())))
+    usual = preset["training"] | ({"steps": None} if training.get("minutes") else {})
+    stated = {key: value for key, value in training.items() if (key, value) != ("steps", None)}
+    return given | {"model": preset.get("model", {}) | model, "training": usual | stated}
 
 
 class Search(Part):

@@ -2,13 +2,16 @@
 
 import logging
 import os
+from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
 from uwa_ray.errors import blaming
 from uwa_ray.montecarlo.campaign.drawing import members
-from uwa_ray.montecarlo.campaign.model import Campaign, CampaignLike, load_campaign
+from uwa_ray.montecarlo.campaign.model import Campaign, campaign_of
 from uwa_ray.montecarlo.campaign.store import CampaignPlan, fitted
 from uwa_ray.montecarlo.chunking import Chunking
 from uwa_ray.montecarlo.filling import fill, refuse_size
@@ -37,18 +40,14 @@ def plan_campaign(campaign: Campaign, shown: bool) -> CampaignPlan:
 
 
 def dataset(
-    campaign: CampaignLike,
+    keys: Mapping[str, Any],
+    path: Path,
     store: str | os.PathLike[str],
-    *,
-    address: str | None = None,
-    progress: bool = True,
+    address: str | None,
+    progress: bool,
 ) -> xr.Dataset:
-    """Solve a campaign's environments into one Zarr store, and return a dataset over that.
-
-    The store is a folder or an `s3://` URL. The same call finishes or mends it, and a campaign
-    with more environments or realizations extends it.
-    """
-    campaign, place = load_campaign(campaign), locate_output(store)
+    """`keys` are those of the file at `path`."""
+    campaign, place = campaign_of(keys, path), locate_output(store)
     with blaming(campaign.origin):
         plan = plan_campaign(campaign, progress)
     refuse_size(place, plan.solves, fitted(plan, place).size)

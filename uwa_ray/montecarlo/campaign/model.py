@@ -1,6 +1,5 @@
 """A campaign: a scenario, what changes from one environment to the next, and how many there are."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias, get_args
@@ -12,7 +11,7 @@ from uwa_ray.errors import blaming
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.scenario import fields as f
 from uwa_ray.scenario.fields import Part, Several, shorthand
-from uwa_ray.scenario.loading import read_yaml, validate
+from uwa_ray.scenario.loading import validate
 
 Split: TypeAlias = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
@@ -103,8 +102,8 @@ def _environments(value: Any) -> Any:
 
 
 class Campaign(Part):
-    kind: Literal["tl"] = "tl"
-    """Nominal fields and histograms of TL."""
+    kind: Literal["tl", "detection"] = "tl"
+    """Nominal fields and histograms of TL. A detection campaign has other keys."""
     scenario: dict[str, Any] = {}
     """The keys of a scenario, which the environments share. Any value may be a draw."""
     region: RegionSpec | None = None
@@ -148,15 +147,8 @@ class Campaign(Part):
         return self._path.name
 
 
-CampaignLike: TypeAlias = Campaign | Mapping[str, Any] | str | os.PathLike[str]
-
-
-def load_campaign(source: CampaignLike) -> Campaign:
-    if isinstance(source, Campaign):
-        return source
-    if isinstance(source, Mapping):
-        return validate(Campaign, source, Path())
-    with blaming((path := Path(source)).name):
-        campaign = validate(Campaign, read_yaml(path), path.parent)
+def campaign_of(keys: Mapping[str, Any], path: Path = Path()) -> Campaign:
+    with blaming(path.name):
+        campaign = validate(Campaign, keys, path.parent)
     campaign._path = path
     return campaign

@@ -1,0 +1,94 @@
+"""NRNF on the simulated lake: `python -m benchmarks.nrnf PART ...`.
+
+`table STORE FOLDER SECONDS` trains there, on one core and for so long, whatever model is missing,
+and scores all of them on each split. `speed STORE FOLDER` times them, and Welch's estimate.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import scipy.signal
+import torch
+
+from benchmarks.cases import processor
+from uwa_ray.nrnf import segments
+from uwa_ray.nrnf.config import Config
+from uwa_ray.nrnf.evaluation import compare
+from uwa_ray.nrnf.lesson import NrnfLesson, at_most
+from uwa_ray.nrnf.model import load_model
+from uwa_ray.nrnf.splits import split_samples
+from uwa_ray.nrnf.store import SpectraStore
+from uwa_ray.storage.place import locate
+from uwa_ray.training import folder as folders
+from uwa_ray.training.loop import fit
+
+MODELS = {
+    "images": {},
+    "paper": {"preset": "paper"},
+    "paper_small": {"preset": "paper_small"},
+    "paper_small_no_grid": {"preset": "paper_small", "grid": False},
+}
+SCORED = 300  # random test spectra, since `paper` takes a tenth of a second for each
+
+
+def _trained(store, path, design, split, seconds):
+    if not (path / folders.WEIGHTS).exists():
+        training = {"minutes": seconds / 60, "validations": 1}
+        lesson = NrnfLesson(store, Config(model=design, split=split, training=training))
+        *_, state = fit(lesson)
+        scores = {"validation_mse": {"model": state.best_validation}}
+        card = lesson.description() | {"scores": scores, "steps": state.step}
+        folders.write_model(locate(path), card, state.best)
+    return load_model(path)
+
+
+def table(data, folder, seconds):
+    store = SpectraStore(data)
+    for split in ("horizontal", "depth", "run"):
+        models = {
+            name: _trained(store, Path(folder, split, name), design, split, float(seconds))
+            for name, design in MODELS.items()
+        }
+        parts = split_samples(store, split)
+        for name, scores in compare(
+            store, models, parts.train, at_most(SCORED, parts.test), False
+        ).items():
+            steps = models[name].card["steps"] if name in models else ""
+            print(
+                split,
+                name,
+                steps,
+                {key: round(each, 3) for key, each in scores.items()},
+                flush=True,
+            )
+
+
+def _rate(work, count):
+    work()
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return count / min(times)
+
+
+def speed(data, folder):
+    poses, rates = SpectraStore(data).poses, {}
+    for name, count in (("images", 2048), ("paper_small", 64), ("paper", 16)):
+        model, some = load_model(Path(folder, "run", name)), poses[:: len(poses) // count][:count]
+        rates[name] = _rate(lambda model=model, some=some: model.spectra(some), count)
+    for name, rate in rates.items():
+        print(f"{name}: {rate:,.1f} spectra a second, {rate / rates['paper']:.0f}x `paper`")
+    sound = np.random.default_rng(0).standard_normal((56, 38_400), np.float32)
+    ours = _rate(lambda: segments.spectra(sound, 32_000), 56)
+    theirs = _rate(lambda: scipy.signal.welch(sound, 32_000, "hann", 12_800, 9600), 56)
+    print(f"Welch at 32 kHz: {ours:,.0f} spectra a second, {ours / theirs:.1f}x scipy.signal.welch")
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)
+    print(processor())
+    {"table": table, "speed": speed}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,3 @@
+# The detection benchmark, and the shipped encoder's data. All of it is simulated.
+kind: detection
+backgrounds: [white, mixed, varied]

@@ -1,0 +1,114 @@
+"""Thresholds for a false-alarm rate, and confidences that mean what they say."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import erf, expit, log_expit, logit
+
+from uwa_ray.detection.encoder import Judgement
+from uwa_ray.detection.front.evidence import Evidence
+from uwa_ray.detection.truth import Truth
+from uwa_ray.ocean.environment import Floats
+
+FALSE_ALARM, MOST_FALSE_ALARMS = 0.005, 0.1
+BEARING_WITHIN, SNR_WITHIN = 2.0, 1.0
+"""A confidence is the chance of an error under so many degrees, or dB."""
+_TAIL, _TRUSTED = 40, 5
+
+
+class NoiseScores(NamedTuple):
+    """The highest of a background's scores with no vessel, falling, and how many there were."""
+
+    highest: list[float]
+    cases: int
+
+    @classmethod
+    def of(cls, scores: Floats) -> "NoiseScores":
+        kept = max(int(len(scores) * MOST_FALSE_ALARMS) + 1, _TAIL)
+        return cls(np.sort(scores.astype(float))[::-1][:kept].round(3).tolist(), len(scores))
+
+    def threshold(self, rate: float) -> float:
+        """Among the last few cases and beyond them, the tail is taken as exponential."""
+        scores, rank = np.array(self.highest), rate * (self.cases + 1)
+        trusted = min(_TRUSTED, len(scores))
+        if rank >= trusted:
+            return float(np.interp(rank, np.arange(1, len(scores) + 1), scores))
+        tail = scores[:_TAIL]
+        return float(scores[trusted - 1] + (tail - tail[-1]).mean() * np.log(trusted / rank))
+
+
+def noise_scores(scores: Floats, truth: Truth) -> dict[str, NoiseScores]:
+    return {
+        str(name): NoiseScores.of(scores[~truth.present & (truth.background == name)])
+        for name in np.unique(truth.background)
+    }
+
+
+def threshold(noises: dict[str, Any], rate: float) -> float:
+    """It holds the rate in every background."""
+    return max(NoiseScores(*each).threshold(rate) for each in noises.values())
+
+
+def logistic_fit(features: Floats, outcomes: Any, weights: Any = 1.0) -> list[float]:
+    """An intercept, and a slope for each feature. A weak prior keeps them finite."""
+    design, signs = np.column_stack([np.ones(len(features)), features]), np.where(outcomes, 1, -1)
+
+    def cost(slopes: Floats) -> tuple[float, Floats]:
+        margins = signs * (design @ slopes)
+        value = slopes @ slopes / 20 - (weights * log_expit(margins)).sum()
+        return value, slopes / 10 - design.T @ (weights * signs * expit(-margins))
+
+    return minimize(cost, np.zeros(design.shape[1]), jac=True).x.round(4).tolist()
+
+
+def even_odds(present: Any) -> Floats:
+    """Weights that make scenes with and without a vessel count alike."""
+    return 0.5 / np.where(present, present.mean(), 1 - present.mean())
+
+
+def _features(evidence: Evidence, judged: Judgement) -> dict[str, Floats]:
+    """For each field, by (..., feature)."""
+    near = (evidence.guide.astype(int)[:, None] + np.arange(-2, 3)) % judged.bearings.shape[1]
+    agreed = np.exp(np.take_along_axis(judged.bearings, near, 1)).sum(axis=1)
+    sharp = erf(BEARING_WITHIN / 2**0.5 / np.nan_to_num(evidence.bearing_sd, nan=90))
+    close = 1 - np.exp(-SNR_WITHIN / judged.snr_scale)
+    return {
+        "present": judged.presence[:, None],
+        "lines": judged.lines[..., None],
+        "bearing_deg": logit(np.column_stack([sharp, agreed]).clip(1e-3, 1 - 1e-3)),
+        "snr_db": logit(close.clip(1e-3, 1 - 1e-3))[:, None],
+    }
+
+
+def calibrate(evidence: Evidence, judged: Judgement, truth: Truth) -> dict[str, Any]:
+    """The fields of a report are calibrated on the scenes that would get one."""
+    noises, features = noise_scores(judged.presence, truth), _features(evidence, judged)
+    told, labels = (
+        judged.presence > threshold(noises, FALSE_ALARM),
+        truth.peak_labels(evidence.frequency),
+    )
+    outcomes = {
+        "lines": (labels == 1, told[:, None] & np.isfinite(labels)),
+        "bearing_deg": (
+            truth.bearing_error(evidence.bearing) < BEARING_WITHIN,
+            told & np.isfinite(evidence.cosine),
+        ),
+        "snr_db": (np.abs(judged.snr_db - truth.snr_db) < SNR_WITHIN, told),
+    }
+    slopes = {
+        name: logistic_fit(features[name][rows], right[rows])
+        for name, (right, rows) in outcomes.items()
+    }
+    slopes["present"] = logistic_fit(features["present"], truth.present, even_odds(truth.present))
+    return {"noise": noises, "slopes": slopes}
+
+
+def confidences(
+    calibration: dict[str, Any], evidence: Evidence, judged: Judgement
+) -> dict[str, Floats]:
+    slopes = calibration["slopes"]
+    return {
+        name: expit(slopes[name][0] + each @ slopes[name][1:])
+        for name, each in _features(evidence, judged).items()
+    }

@@ -1,0 +1,43 @@
+"""The encoder's size, and how it is trained."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from uwa_ray.scenario.fields import Count, Part
+from uwa_ray.training.settings import Training, with_defaults
+
+
+class Design(Part):
+    width: Annotated[Count, Field(ge=4, le=512, multiple_of=2)] = 32
+    """Of each branch's tokens."""
+
+
+_TRAINING = {
+    "steps": 4000,
+    "batch": 64,
+    "learning_rate": 3e-3,
+    "mixed_precision": False,
+    "validations": 1,
+}
+
+
+class Config(Part):
+    model: Design = Design()
+    training: Training = Training()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return with_defaults(given, {"encoder": {"training": _TRAINING}})
+
+
+SEARCH = {
+    "model": {"width": {"choice": [16, 32, 48]}},
+    "training": {
+        "steps": 1500,
+        "validations": 6,
+        "learning_rate": {"log_uniform": [1e-3, 1e-2]},
+        "weight_decay": {"log_uniform": [0.01, 1]},
+    },
+}

@@ -1,0 +1,1 @@
+"""The data engine: simulated vessels and backgrounds, heard through the PE by an array."""

@@ -1,0 +1,77 @@
+"""The direction from which some lines come, by maximum likelihood."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from uwa_ray.detection.front.scan import Whitened
+from uwa_ray.ocean.environment import Floats
+from uwa_ray.signals.beamforming import quadratic, steering
+from uwa_ray.signals.recording import Samples
+
+_COSINES = np.linspace(0.6, 1.3, 15)
+COSINE_SCATTER = 0.04
+"""Of one line's cosine of elevation, as its paths interfere."""
+
+
+class Arrival(NamedTuple):
+    """In degrees. What the array cannot tell is NaN."""
+
+    bearing: float
+    bearing_sd: float
+    elevation: float
+    cosine: float
+    """The lines' mean cosine of elevation: their wavenumber along the array, over the water's."""
+    cosine_sd: float
+
+
+def summit(axis: Floats, values: Floats) -> tuple[float, float]:
+    """Where a log likelihood peaks, and its standard deviation there, from a parabola."""
+    i = int(np.clip(values.argmax(), 1, len(axis) - 2))
+    (left, middle, right), step = values[i - 1 : i + 2], axis[1] - axis[0]
+    bend = max(2 * middle - left - right, 1e-6)
+    return float(axis[i] + step * np.clip((right - left) / (2 * bend), -1, 1)), float(
+        step / bend**0.5
+    )
+
+
+class _Likelihood:
+    def __init__(
+        self, whitened: Whitened, cells: list[slice], frequencies: Samples, power: Samples
+    ) -> None:
+        self.frequencies = frequencies
+        self.inverse = whitened.inverse[(frequencies // whitened.aperture.band).astype(int)]
+        energies = []
+        for some, inverse in zip(cells, self.inverse, strict=True):
+            white = whitened.cells.values[some] @ inverse.T
+            energies.append((white.T * (1 - 1 / max(power[some].mean(), 1))) @ white.conj())
+        self.energies = np.array(energies, np.complex64)
+
+    def __call__(self, leads: Any) -> Floats:
+        """Its logarithm, by (line, direction)."""
+        vectors = steering(self.frequencies, leads)
+        return (quadratic(self.energies, vectors) / quadratic(self.inverse, vectors)).astype(float)
+
+
+def arrival(
+    whitened: Whitened, beam: int, cells: list[slice], frequencies: Samples, power: Samples
+) -> Arrival:
+    """Near a scanned `beam`. Each line may come at its own elevation."""
+    aperture, likelihood = whitened.aperture, _Likelihood(whitened, cells, frequencies, power)
+    assert aperture.geometry is not None
+    elevations, step = aperture.elevations(0.4, 31), 360 / len(aperture.bearings)
+    bearing, sd = aperture.bearings[beam * len(aperture.bearings) // aperture.beams], np.nan
+    for reach in (1.5 * step, 0.25 * step) if aperture.has_bearing else ():
+        tried = bearing + np.linspace(-reach, reach, 13)
+        each = likelihood(aperture.leads(tried, elevations)).reshape(len(cells), len(tried), -1)
+        bearing, sd = summit(tried, logsumexp(each, axis=2).sum(axis=0))
+    elevation = elevations[likelihood(aperture.leads(bearing, elevations)).sum(axis=0).argmax()]
+    if aperture.geometry.plan != "area":
+        return Arrival(bearing % 360, min(sd, 90.0), elevation, np.nan, np.nan)
+    level, tilted = (aperture.leads(bearing, each) for each in (0.0, elevation))
+    leads = tilted + (_COSINES[:, None] - np.cos(np.radians(elevation))) * level
+    cosines, sds = np.transpose([summit(_COSINES, each) for each in likelihood(leads)])
+    weights = 1 / (sds**2 + COSINE_SCATTER**2)
+    cosine = float(weights @ cosines / weights.sum())
+    return Arrival(bearing % 360, min(sd, 90.0), elevation, cosine, weights.sum() ** -0.5)

@@ -1,0 +1,35 @@
+"""Which language model, beside which encoder, and how the projection is trained."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
+
+from uwa_ray.scenario.fields import Count, Part
+from uwa_ray.training.settings import Training, with_defaults
+
+
+class Design(Part):
+    name: str = "HuggingFaceTB/SmolLM2-135M-Instruct"
+    """Any causal model with safetensors weights, on the Hugging Face Hub or in a folder."""
+    encoder: str = "detector"
+    """The folder of the encoder whose tokens are read. By default the shipped one."""
+    width: Annotated[Count, Field(ge=4, le=1024)] = 32
+    """Of the projection's hidden layer."""
+
+
+_TRAINING = {"steps": 500, "batch": 8, "learning_rate": 1e-2, "weight_decay": 0.0, "validations": 1}
+
+
+class Config(Part):
+    model: Design = Design()
+    training: Training = Training()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return with_defaults(given, {"projection": {"training": _TRAINING}})
+
+
+SEARCH = {
+    "training": {"steps": 200, "validations": 4, "learning_rate": {"log_uniform": [2e-3, 3e-2]}}
+}

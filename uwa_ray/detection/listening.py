@@ -1,0 +1,117 @@
+"""A recording, cut into stretches that the front end can measure."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from uwa_ray.detection.engine.campaign import LONGEST, SHORTEST
+from uwa_ray.detection.front.cells import HIGHEST
+from uwa_ray.detection.front.evidence import Evidence, measure
+from uwa_ray.detection.front.lines import Beam
+from uwa_ray.detection.front.scan import Aperture
+from uwa_ray.errors import InputError
+from uwa_ray.signals.geometry import Geometry
+from uwa_ray.signals.recording import Recording, Samples
+
+_WORKING_RATE, _SLOWEST_RATE, _PASSED = 2400, 100, 0.45  # the share of a rate that resampling keeps
+_DEAD = 1e-3  # of the median channel's RMS
+
+
+class Stretch(NamedTuple):
+    start: float
+    end: float
+    evidence: Evidence | None
+    """None if it is silent."""
+    beam: Beam | None
+    geometry: Geometry | None
+    """Of the channels that were alive."""
+
+
+def refuse_unfit(recording: Recording, geometry: Geometry | None) -> None:
+    if recording.seconds < SHORTEST:
+        raise InputError(
+            f"{recording.name} lasts {recording.seconds:.2f} s, and detection needs {SHORTEST} s or more"
+        )
+    if recording.rate < _SLOWEST_RATE:
+        raise InputError(
+            f"{recording.name} is sampled at {recording.rate} Hz, under the least of {_SLOWEST_RATE}"
+        )
+    if geometry and len(geometry) != recording.channels:
+        raise InputError(
+            f"the geometry has {len(geometry)} rows, and {recording.name} has {recording.channels} "
+            "channels. Give one row for each channel, in their order"
+        )
+
+
+def _sounding(samples: Samples) -> slice:
+    """Without digital silence at either end."""
+    moving = np.flatnonzero(np.abs(np.diff(samples)).max(axis=0) > 1e-6 * np.abs(samples).max())
+    return slice(moving[0], moving[-1] + 2) if len(moving) else slice(0, 0)
+
+
+class Listener:
+    """Iterating gives the stretches. The last is whole, and overlaps the one before it."""
+
+    def __init__(self, recording: Recording, geometry: Geometry | None, sound_speed: float) -> None:
+        refuse_unfit(recording, geometry)
+        self.recording, self.geometry, self.sound_speed = recording, geometry, sound_speed
+        native = recording.rate == 2 * HIGHEST
+        self.rate = recording.rate if native else _WORKING_RATE
+        self.top = HIGHEST if native else min(HIGHEST, _PASSED * recording.rate)
+        self.length = min(recording.seconds, LONGEST)
+        count = max(math.ceil((recording.seconds - 1) / LONGEST), 1)
+        self.starts = np.minimum(LONGEST * np.arange(count), recording.seconds - self.length)
+        self._faults: dict[str, set[int]] = defaultdict(set)
+        self._apertures: dict[bytes, Aperture] = {}
+
+    def _aperture(self, alive: np.ndarray) -> Aperture:
+        if (key := alive.tobytes()) not in self._apertures:
+            geometry = self.geometry.only(alive) if self.geometry and alive.sum() > 1 else None
+            self._apertures = {key: Aperture(int(alive.sum()), geometry, self.sound_speed)}
+        return self._apertures[key]
+
+    def _stretch(self, start: float) -> Stretch:
+        samples, clipped = self.recording.resampled(self.rate, start, self.length)
+        self._faults["clipped, which adds harmonics of strong lines"].update(
+            np.flatnonzero(clipped)
+        )
+        sounding = _sounding(samples)
+        if sounding.stop - sounding.start < (SHORTEST - 0.05) * self.rate:
+            return Stretch(start, start + self.length, None, None, None)
+        levels = samples[:, sounding].std(axis=1)
+        alive = levels > _DEAD * np.median(levels)
+        self._faults["dead, and left out"].update(np.flatnonzero(~alive))
+        aperture = self._aperture(alive)
+        evidence, beam = measure(samples[alive, sounding], self.rate, aperture, self.top)
+        return Stretch(
+            start + sounding.start / self.rate,
+            start + sounding.stop / self.rate,
+            evidence,
+            beam,
+            aperture.geometry,
+        )
+
+    def __iter__(self) -> Iterator[Stretch]:
+        return (self._stretch(float(start)) for start in self.starts)
+
+    def notes(self) -> list[str]:
+        """Once the stretches are read."""
+        recording, found = self.recording, []
+        for fault, channels in self._faults.items():
+            if channels:
+                which = ", ".join(str(each + 1) for each in sorted(channels))
+                found.append(f"Channel{'s' * (len(channels) > 1)} {which}: {fault}.")
+        if spread := max(recording.lengths) - recording.frames:
+            found.append(
+                f"The files differ in length by {spread / recording.rate:.3g} s. They were aligned at their start."
+            )
+        if self.top < HIGHEST:
+            found.append(f"At {recording.rate} Hz, lines are sought only up to {self.top:.0f} Hz.")
+        if recording.channels > 1 and not self.geometry:
+            found.append("With no geometry there is no bearing, and the clearest channel is used.")
+        if self.geometry and recording.channels > 1 and self.geometry.plan == "point":
+            found.append("The hydrophones lie above one another, so there is no bearing.")
+        return found

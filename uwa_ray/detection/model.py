@@ -1,0 +1,54 @@
+"""A trained encoder with its calibration, read from its folder."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from uwa_ray.detection.calibration import threshold
+from uwa_ray.detection.config import Design
+from uwa_ray.detection.encoder import Encoder
+from uwa_ray.detection.front import evidence
+from uwa_ray.errors import InputError
+from uwa_ray.storage.place import Place
+from uwa_ray.training import folder
+
+KIND, SHIPPED = "detector", Path(__file__).with_name("shipped")
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Encoder
+    calibration: dict[str, Any]
+    card: dict[str, Any]
+
+    @property
+    def mark(self) -> str:
+        """Tells its weights from others."""
+        return hashlib.sha256(self.network.presence.weight.numpy().tobytes()).hexdigest()[:16]
+
+    def threshold(self, false_alarm: float) -> float:
+        return threshold(self.calibration["noise"], false_alarm)
+
+
+def _read(place: Place) -> Model:
+    network, card = folder.read_network(
+        place, KIND, lambda card: Encoder(Design(**card["config"]["model"]).width)
+    )
+    with folder.parsing(place, folder.CARD):
+        if card["evidence_version"] != evidence.VERSION:
+            raise InputError(f"{place} reads the evidence of another version. Upgrade uwa-ray")
+        return Model(network, card["calibration"], card)
+
+
+_read_once = cache(_read)
+
+
+def load_model(model: Model | str | os.PathLike[str] | None = None) -> Model:
+    """By default, or for the name `detector`, the one that is shipped."""
+    if isinstance(model, Model):
+        return model
+    place = folder.model_place(model, KIND, SHIPPED)
+    return (_read_once if place.folder == SHIPPED else _read)(place)

@@ -1,0 +1,44 @@
+"""The sea around an array, from a scenario. Its source stands for the array."""
+
+import numpy as np
+
+from uwa_ray.detection.ranging import FREQUENCIES, Steepness
+from uwa_ray.errors import InputError, blaming
+from uwa_ray.ocean.environment import Environment
+from uwa_ray.scenario.loading import ScenarioLike, amended, load_scenario
+from uwa_ray.scenario.study import resolve
+
+_MOST_SECONDS = 60
+
+
+class Surroundings:
+    """The vessel is sought between the first and the last of the receivers' ranges."""
+
+    def __init__(self, scenario: ScenarioLike, sound_speed: float) -> None:
+        loaded = load_scenario(scenario)
+        with blaming(loaded.origin or "--environment"):
+            self.study = resolve(amended(loaded, frequency=[max(FREQUENCIES)]))
+            if len(self.study.ranges) < 2 or self.study.ranges[-1] < 10:
+                raise InputError("receivers: give the span of ranges in which the vessel may be")
+            if max(self.study.estimate_seconds()) > _MOST_SECONDS:
+                raise InputError(
+                    f"receivers: a solve would take over {_MOST_SECONDS} s. Shorten the range"
+                )
+        self._sound_speed, self._solved = sound_speed, dict[int, Steepness]()
+
+    def _nearest(self, bearing: float) -> int:
+        """Of a fan's transects. The array's +y is north."""
+        gaps = (np.array(self.study.bearings or [0.0]) - np.nan_to_num(bearing) + 180) % 360 - 180
+        return int(np.abs(gaps).argmin())
+
+    def section(self, bearing: float) -> Environment:
+        return self.study.environments[self._nearest(bearing)].until(self.study.ranges[-1])
+
+    def steepness(self, bearing: float) -> Steepness:
+        study = self.study
+        if (transect := self._nearest(bearing)) not in self._solved:
+            sea, (nearest, farthest) = study.environments[transect], study.ranges[[0, -1]]
+            self._solved[transect] = Steepness.of(
+                sea, study.source_depth, nearest, farthest, self._sound_speed
+            )
+        return self._solved[transect]

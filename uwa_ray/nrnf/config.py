@@ -1,0 +1,56 @@
+"""Which network, and how it is trained."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from uwa_ray.nrnf.splits import Split
+from uwa_ray.scenario.fields import Count, Part
+from uwa_ray.training.settings import Training, with_defaults
+
+
+class Design(Part):
+    preset: Literal["images", "paper", "paper_small"] = "images"
+    bounces: Annotated[Count, Field(ge=0, le=10)] = 3
+    """The most reflections from the bottom that `images` follows."""
+    nodes: Annotated[Count, Field(ge=1, le=15)] = 3
+    """The errors in range over which `images` averages."""
+    width: Annotated[Count, Field(ge=4, le=512)] = 32
+    """Of the hidden layers of `images`."""
+    grid: bool = True
+    """Whether the paper's networks have the scene's feature grid."""
+    bins: Annotated[Count, Field(ge=1, le=100_000)] = 512
+    """Random frequencies of each spectrum in one step."""
+
+
+_DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
+    "images": {
+        "training": {"steps": 3000, "batch": 32, "learning_rate": 5e-3, "weight_decay": 0.01}
+    },
+    "paper": {
+        "model": {"bins": 64},
+        "training": {"steps": 200_000, "batch": 32, "learning_rate": 5e-4, "weight_decay": 0.0},
+    },
+    "paper_small": {
+        "model": {"bins": 64},
+        "training": {"steps": 20_000, "batch": 32, "learning_rate": 2e-3, "weight_decay": 0.0},
+    },
+}
+
+
+class Config(Part):
+    model: Design = Design()
+    training: Training = Training()
+    split: Split = "segments"
+    """What is held out for the test."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return with_defaults(given, _DEFAULTS)
+
+
+SEARCH = {
+    "model": {"bounces": {"choice": [1, 2, 3, 5]}, "width": {"choice": [16, 32, 64]}},
+    "training": {"steps": 1000, "learning_rate": {"log_uniform": [1e-3, 2e-2]}},
+}

@@ -1,0 +1,92 @@
+"""Where an array's hydrophones are, and what that lets it tell."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from uwa_ray.errors import InputError, blaming
+from uwa_ray.signals.recording import MOST_CHANNELS
+from uwa_ray.table import read_table
+
+MOST_RADIUS = 250.0
+_THIN, _POINT = 0.02, 0.01  # an array's width as a share of its length; metres
+
+
+@dataclass(frozen=True, eq=False)
+class Geometry:
+    """x, y and z by hydrophone, in metres from their centre. Bearings run clockwise from +y."""
+
+    positions: NDArray[np.float64]
+
+    @classmethod
+    def of(cls, positions: Any) -> "Geometry":
+        xyz = np.array(positions, float)
+        if xyz.ndim != 2 or xyz.shape[1] != 3 or not np.isfinite(xyz).all():
+            raise InputError("expected x, y and z in metres for each hydrophone")
+        if not 0 < len(xyz) <= MOST_CHANNELS:
+            raise InputError(f"an array has 1 to {MOST_CHANNELS} hydrophones, not {len(xyz):,}")
+        if (found := cls(xyz - xyz.mean(axis=0))).radius > MOST_RADIUS:
+            raise InputError(
+                f"a hydrophone is {found.radius:,.0f} m from the array's centre, and beams are "
+                f"formed up to {MOST_RADIUS:g} m. Check that the unit is metres"
+            )
+        return found
+
+    @classmethod
+    def circle(cls, count: int, radius: float) -> "Geometry":
+        angles = 2 * np.pi * np.arange(count) / count
+        return cls(radius * np.column_stack([np.sin(angles), np.cos(angles), np.zeros(count)]))
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def only(self, channels: Any) -> "Geometry":
+        return Geometry.of(self.positions[channels])
+
+    @cached_property
+    def radius(self) -> float:
+        return float(np.linalg.norm(self.positions, axis=1).max())
+
+    @cached_property
+    def height(self) -> float:
+        return float(np.ptp(self.positions[:, 2]))
+
+    @cached_property
+    def _spread(self) -> Any:
+        """The variances of the plan along its two principal axes, rising, and those axes."""
+        return np.linalg.eigh(self.positions[:, :2].T @ self.positions[:, :2] / len(self))
+
+    @cached_property
+    def plan(self) -> Literal["point", "line", "area"]:
+        """Its shape from above. A point hears no bearing, and a line cannot tell its two sides."""
+        width, length = np.sqrt(self._spread[0].clip(0))
+        return "point" if length < _POINT else "line" if width < _THIN * length else "area"
+
+    @property
+    def axis(self) -> float:
+        """The bearing of the plan's length, from 0 to 180 degrees."""
+        return float(np.degrees(np.arctan2(*self._spread[1][:, 1])).round(6) % 180)
+
+    def ahead(self, bearings: Any, elevations: Any = 0.0) -> NDArray[np.float64]:
+        """By (..., hydrophone), how much nearer than the centre each is to a far source (m)."""
+        bearing, elevation = np.broadcast_arrays(np.radians(bearings), np.radians(elevations))
+        level = np.cos(elevation)
+        towards = [level * np.sin(bearing), level * np.cos(bearing), np.sin(elevation)]
+        return np.stack(towards, axis=-1) @ self.positions.T
+
+
+def read_geometry(path: Path) -> Geometry:
+    """A table with the columns x, y and z, and a row for each channel. z may be left out."""
+    table = read_table(path)
+    columns: list[int | None] = [0, 1, 2 if len(table.names) > 2 else None]
+    if table.has_header or len(table.names) > 3:
+        columns = [table.require(rf"(\w+_)?{axis}", axis) for axis in "xy"]
+        columns.append(table.find(r"(\w+_)?(z|depth)"))
+    zeros = np.zeros(len(table.frame))
+    axes = [zeros if i is None else table.filled(i) * table.metres_per(i) for i in columns]
+    with blaming(table.file):
+        return Geometry.of(np.transpose(axes))
