@@ -30,7 +30,8 @@ SUBMISSIONS = [
 def test_the_manual_submits_every_job():
     named = {word for line in SUBMISSIONS for word in line if word.startswith("jobs/")}
     assert named == {f"jobs/{each.name}" for each in ROOT.glob("jobs/*.yaml")} - {
-        "jobs/rayjob.yaml"
+        "jobs/rayjob.yaml",
+        "jobs/serve.yaml",
     }
 
 

@@ -1,0 +1,124 @@
+"""The server on loopback: `python -m benchmarks.serve {latency,proxied,batching}`.
+
+`latency` is of `uwa-ray serve`, and `proxied` of the gateway behind Serve's proxy, as on a cluster.
+"""
+
+import asyncio
+import json
+import os
+import secrets
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+
+import uwa_ray
+from benchmarks.cases import processor
+from benchmarks.serve_calls import Client, calls, request
+from tests.loopback.processes import free_port
+from tests.loopback.server import POSE, Server
+from uwa_ray.cluster import keep_replica_on_loopback
+
+CLIENTS = 32
+
+
+class Empty:
+    """With Serve's defaults. It does not even read the request."""
+
+    def __init__(self):
+        keep_replica_on_loopback()
+
+    async def __call__(self, _):
+        return "ok"
+
+
+def _timed(work, *arguments):
+    start, found = time.perf_counter(), work(*arguments)
+    return 1e3 * (time.perf_counter() - start), found
+
+
+def _row(call, ours, empty, turns):
+    """In ms. The four take turns, so that each sees the same machine."""
+    times, nothing = [], request("/empty")
+    for _ in range(turns + 10):
+        over_http, (status, _) = _timed(ours.send, call.request)
+        peer, (its_status, _) = _timed(empty.send, nothing)
+        assert status == its_status == 200
+        in_python, found = _timed(call.python)
+        times.append([over_http, in_python, _timed(call.encoded, found)[0], peer])
+    (http, python, encoding, peer), tails = np.percentile(times[10:], [50, 99], axis=0)
+    return (
+        f"{http:.1f}, {tails[0]:.1f} | {python:.1f}, {tails[1]:.1f} | {encoding:.1f} | {peer:.1f} "
+        f"| {(http - python - encoding) / peer:.2f}"
+    )
+
+
+def latency(folder, proxied, turns):
+    os.environ |= {"RAY_worker_niceness": "0", "UWA_RAY_TOKEN": (token := secrets.token_hex(16))}
+    with uwa_ray.connect():
+        from ray import serve
+
+        from uwa_ray.serve.application import build
+        from uwa_ray.serve.settings import Settings
+
+        cases, port = calls(folder), free_port()
+        serve.start(http_options={"host": "127.0.0.1", "port": port})
+        quiet = {"enable_access_log": False}
+        serve.run(serve.deployment(Empty, logging_config=quiet).bind(), route_prefix="/empty")
+
+        def table(ours):
+            print("| Request | HTTP | Python | Encoding | Empty | Overhead / empty |")
+            for name, call in cases.items():
+                print(f"| `{name}` | {_row(call, ours, Client(port), turns)} |", flush=True)
+
+        if proxied:
+            serve.run(build(Settings(stores=str(folder))), name="uwa-ray")
+            return table(Client(port, token))
+        with Server(folder) as server:
+            return table(Client(server.ready().port))
+
+
+async def _hammer(port, number, until):
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    body = json.dumps(POSE | {"source_x": number})
+    message = f"POST /nrnf HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}"
+    count = 0
+    while time.monotonic() < until:
+        writer.write(message.encode())
+        head = await reader.readuntil(b"\r\n\r\n")
+        assert head.startswith(b"HTTP/1.1 200"), head
+        await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+        count += 1
+    writer.close()
+    return count
+
+
+async def _throughput(port, seconds):
+    start = time.monotonic()
+    counts = await asyncio.gather(*(_hammer(port, i, start + seconds) for i in range(CLIENTS)))
+    return sum(counts) / (time.monotonic() - start)
+
+
+def batching(folder, seconds=4):
+    with (
+        Server(folder, "--replicas=1") as batched,
+        Server(folder, "--replicas=1", "--batch=1") as single,
+    ):
+        ports = batched.ready().port, single.ready().port
+        rates = [[asyncio.run(_throughput(port, seconds)) for port in ports] for _ in range(6)]
+    together, alone = np.median(rates[1:], axis=0)
+    print(f"{together:.0f} requests/s in batches, {alone:.0f} without: {together / alone:.2f}x")
+
+
+if __name__ == "__main__":
+    torch.set_num_threads(1)  # as in a replica
+    print(processor())
+    part, turns = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 200
+    with tempfile.TemporaryDirectory() as name:
+        if part == "batching":
+            batching(Path(name))
+        else:
+            latency(Path(name), {"latency": False, "proxied": True}[part], turns)

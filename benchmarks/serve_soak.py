@@ -1,0 +1,77 @@
+"""Mixed load with replicas killed: `python -m benchmarks.serve_soak [MINUTES]`.
+
+Every answer is compared with Python's. Memory is the proportional set size of all processes.
+"""
+
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import orjson
+import psutil
+
+import uwa_ray
+from benchmarks.serve_calls import Client, calls
+from tests.loopback.processes import family, wait_for
+from tests.loopback.server import Server
+
+CLIENTS = 8
+VICTIMS = {0.3: ("spectra", "/nrnf, one pose"), 0.5: ("fields", "/tl, shelf")}
+"""By the share of the time at which every replica of a deployment is killed."""
+
+
+def _load(port, cases, expected, seed, until):
+    client, chance, outcomes = Client(port), random.Random(seed), Counter()
+    while time.monotonic() < until:
+        name = chance.choice(list(cases))
+        status, body = client.send(cases[name].request)
+        if status != 200:
+            outcomes[f"status {status}"] += 1
+            continue
+        found = np.array(orjson.loads(body)[cases[name].key], float).ravel()
+        right = np.allclose(found, expected[name].ravel(), rtol=1e-4, atol=1e-7)
+        outcomes["right" if right else f"wrong: {name}"] += 1
+    return outcomes
+
+
+def _megabytes(server):
+    total = 0
+    for each in family(server.process):
+        with suppress(psutil.NoSuchProcess):
+            total += each.memory_full_info().pss
+    return total / 1e6
+
+
+def soak(folder, seconds):
+    with uwa_ray.connect():
+        cases = calls(folder)
+    expected = {name: call.expected() for name, call in cases.items()}
+    with Server(folder) as server, ThreadPoolExecutor(CLIENTS) as pool:
+        port, start = server.ready().port, time.monotonic()
+        loads = [
+            pool.submit(_load, port, cases, expected, seed, start + seconds)
+            for seed in range(CLIENTS)
+        ]
+        for share in (tenth / 10 for tenth in range(1, 11)):
+            wait_for(lambda share=share: time.monotonic() > start + share * seconds, seconds)
+            print(f"{share:.0%}: {_megabytes(server):.0f} MB, {len(server.replicas())} replicas")
+            if share in VICTIMS:
+                (deployment, name), killed = VICTIMS[share], time.monotonic()
+                for each in server.replicas(deployment):
+                    each.kill()
+                status, _ = Client(port).send(cases[name].request)
+                print(
+                    f"Killed {deployment}: status {status} after {time.monotonic() - killed:.1f} s"
+                )
+        print(dict(sum((each.result() for each in loads), Counter())))
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        soak(Path(name), 60 * float(sys.argv[1]) if sys.argv[1:] else 600)

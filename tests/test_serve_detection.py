@@ -1,0 +1,66 @@
+"""Uploads to /detect."""
+
+import io
+
+import numpy as np
+import pytest
+import soundfile
+import yaml
+
+import uwa_ray
+from tests.loopback.server import GEOMETRY, answer, passing_tones
+
+pytest_plugins = ["tests.loopback.server"]
+
+
+def sound(samples, rate, form="WAV"):
+    soundfile.write(file := io.BytesIO(), samples, rate, format=form)
+    return file.getvalue()
+
+
+def test_the_report_is_the_command_s(server, shelf, tmp_path):
+    (wav := tmp_path / "tones.wav").write_bytes(passing_tones())
+    (array := tmp_path / "array.csv").write_text(GEOMETRY)
+    expected = uwa_ray.detect(wav, array=array, environment=shelf)
+    files = {"recording": (wav.name, wav.read_bytes()), "array": (array.name, GEOMETRY)}
+    files["environment"] = "sea.yaml", yaml.safe_dump(shelf)
+    found = answer(server.post("/detect?view=true", files=files))
+    view = found.pop("view")
+    assert found.keys() == expected.keys() and found["present"]
+    for name in ("probability", "bearing_deg", "snr_db", "range_m"):
+        assert found[name] == pytest.approx(expected[name], rel=1e-3)
+    assert found["bearing_deg"] == pytest.approx(60, abs=3)
+    loudest = view["frequencies"][np.mean(view["gram"], axis=0).argmax()]
+    assert round(loudest) in (120, 240, 360)
+
+
+def test_several_files_are_channels_only_with_an_array(server):
+    samples, rate = soundfile.read(io.BytesIO(passing_tones(seconds=10)))
+    files = [("recording", ("../same.flac", sound(each, rate, "FLAC"))) for each in samples.T]
+    one = answer(server.post("/detect", files=files, data={"array": GEOMETRY}))
+    assert one["bearing_deg"] == pytest.approx(60, abs=3)
+    several = answer(server.post("/detect", files=files[:2]))
+    assert [(each["recording"], each["bearing_deg"]) for each in several] == [
+        ("same.flac", None)
+    ] * 2
+
+
+def test_what_is_refused(server, shelf):
+    def refused(content, status=422, **others):
+        files = {"recording": ("a.wav", content)} | others
+        words = answer(server.post("/detect", files=files), status)
+        assert "/tmp" not in words
+        return words
+
+    tones = passing_tones(seconds=5)
+    assert "a.wav cannot be read" in refused(b"not sound")
+    assert "2 rows" in refused(tones, array=("a.csv", "x,y,z\n0,0,0\n1,0,0\n"))
+    assert "a.csv" in refused(tones, array=("a.csv", b"\xff\x00\x01"))
+    outside = yaml.safe_dump(shelf | {"bathymetry": "../outside.csv"})
+    assert "not within" in refused(tones, environment=("sea.yaml", outside))
+    assert "6 MB" in refused(bytes(6_100_000), 413)
+    assert len(hour := sound(np.zeros(3600 * 1000, "i2"), 1000, "FLAC")) < 100_000
+    assert "3,600 s" in refused(hour, 413)
+    assert "recording" in answer(server.post("/detect", files={"array": ("a.csv", GEOMETRY)}), 422)
+    bad_rate = server.post("/detect?false_alarm=2", files={"recording": ("a.wav", tones)})
+    assert "false_alarm" in answer(bad_rate, 422)

@@ -1,0 +1,153 @@
+"""The page, in headless Chromium."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.loopback.server import GEOMETRY, TOKEN, passing_tones
+
+pytest_plugins = ["tests.loopback.server"]
+
+FLAGS = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+FLAGS += ["--disable-component-update", "--disable-sync", "--no-proxy-server"]
+FLAGS += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+PATIENCE = 120_000
+expect.set_options(timeout=PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens a tab and signs in. The page must raise no error, and load nothing from elsewhere."""
+    page, faults = browser.new_page(viewport={"width": 1400, "height": 860}), []
+    page.set_default_timeout(PATIENCE)
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda each: server.url in each.url or faults.append(each.url))
+
+    def open_tab(path):
+        page.goto(server.url + path)
+        page.get_by_label("Token").fill(TOKEN)
+        page.keyboard.press("Enter")
+        return page
+
+    yield open_tab
+    page.close()
+    assert not faults
+
+
+def drawn(page, canvas):
+    """Its pixels, once it has been drawn and nothing is pending."""
+    expect(page.locator(f"#{canvas}")).to_have_attribute("aria-busy", "false")
+    pixels = page.locator(f"#{canvas}").evaluate("canvas => canvas.toDataURL()")
+    assert len(pixels) > 8000
+    return pixels
+
+
+def caption(page, canvas):
+    return page.locator(f"figure:has(#{canvas}) figcaption span")
+
+
+def drag(page, canvas, start, end):
+    """Between two points, as shares of the canvas's width and height."""
+    box = page.locator(f"#{canvas}").bounding_box()
+    for (x, y), button in ((start, page.mouse.down), (end, page.mouse.up)):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"])
+        button()
+
+
+def test_the_field_follows_each_edit(visit):
+    page = visit("/")
+    expect(caption(page, "pdf")).to_contain_text("km away")
+    seen = {drawn(page, "section")}
+    for edit in (
+        lambda: page.fill("[name=frequency]", "80"),
+        lambda: page.fill("[name=source_depth]", "900"),
+        lambda: page.select_option("[name=seabed]", "silt"),
+        lambda: drag(page, "profile", (0.45, 0.22), (0.4, 0.25)),
+    ):
+        with page.expect_response("**/tl"):
+            edit()
+        pixels = drawn(page, "section")
+        assert pixels not in seen
+        seen.add(pixels)
+    before = drawn(page, "pdf")
+    with page.expect_response("**/tl-pdf") as reply:
+        drag(page, "section", (0.3, 0.4), (0.3, 0.4))
+    asked = json.loads(reply.value.request.post_data)
+    assert (asked["frequency"], asked["source_depth"], asked["seabed"]) == (80, 900, "silt")
+    assert 30_000 < asked["receivers"]["ranges"][0] < 40_000
+    assert drawn(page, "pdf") != before
+    page.fill("[name=source_depth]", "9000")
+    expect(alert := page.get_by_role("alert")).to_contain_text("under the seabed")
+    page.fill("[name=source_depth]", "")
+    expect(alert).to_contain_text("expected a number")
+    page.fill("[name=source_depth]", "100")
+    expect(alert).to_have_count(0)
+
+
+def test_stored_runs(visit):
+    page = visit("/#runs")
+    for name in ("sub/campaign.zarr", "run.zarr", "sub/<b>fan.zarr"):
+        page.get_by_role("button", name=name).click()
+        expect(caption(page, "run-section")).to_contain_text(name)
+        assert drawn(page, "run-section") and drawn(page, "run-pdf") and drawn(page, "run-cut")
+        expect(page.get_by_role("alert")).to_have_count(0)
+    assert not page.locator("#runs-view b").count()
+    page.select_option("[name=bearing]", "90")
+    page.select_option("[name=shown]", "probability")
+    expect(page.locator("#ranges")).to_contain_text("Rmax, 50% quantile")
+    with page.expect_download() as download:
+        page.click("#download")
+    assert download.value.path().read_bytes().startswith(b"CDF")
+
+
+def test_a_dropped_recording(visit):
+    page = visit("/#listen")
+
+    def drop(name, content):
+        script = """([name, bytes]) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([Uint8Array.from(bytes, (c) => c.charCodeAt(0))], name));
+            return transfer;
+        }"""
+        files = page.evaluate_handle(script, [name, content.decode("latin-1")])
+        page.dispatch_event("#drop", "drop", {"dataTransfer": files})
+
+    drop("<img src=x>.wav", b"not sound")
+    expect(page.get_by_role("alert")).to_contain_text("<img src=x>.wav cannot be read")
+    drop("array.csv", GEOMETRY.encode())
+    drop("tones.wav", passing_tones(seconds=10))
+    expect(page.locator("#lines")).to_contain_text("240")
+    expect(page.locator("#report")).to_contain_text("°")
+    assert drawn(page, "gram") and drawn(page, "bearing")
+    page.click("#sample")
+    expect(page.locator("#files")).to_contain_text("simulated")
+    expect(caption(page, "gram")).to_contain_text("simulated")
+
+
+def test_the_vehicle_is_dragged(visit):
+    page = visit("/#vehicle")
+    before, east = drawn(page, "spectrum"), page.input_value("[name=source_x]")
+    with page.expect_response("**/nrnf"):
+        drag(page, "plan", (0.1, 0.45), (0.3, 0.4))
+    assert drawn(page, "spectrum") != before
+    assert page.input_value("[name=source_x]") != east
+    expect(page.locator("#vehicle-view .notes")).to_contain_text("simulated")
+
+
+def test_the_reference_sends_its_examples(visit):
+    page = visit("/docs")
+    for path, words in {"/tl-pdf": "tl_quantile", "/source-strength": "source_intensity"}.items():
+        operation = page.locator("#operations details", has=page.get_by_text(path, exact=True))
+        operation.locator("summary").click()
+        operation.get_by_role("button").click()
+        expect(operation.locator("pre")).to_contain_text(words)

@@ -1,0 +1,37 @@
+"""The intensity at a reference distance."""
+
+from functools import cached_property
+from pathlib import Path
+
+from uwa_ray.errors import InputError
+from uwa_ray.scenario.loading import validate
+from uwa_ray.serve.budget import Budget
+from uwa_ray.serve.inputs import StrengthRequest, mapping_in
+from uwa_ray.serve.replies import Reply, as_json
+from uwa_ray.serve.services.base import Service
+from uwa_ray.serve.shelf import Shelf
+from uwa_ray.source_strength.model import BUILT_IN, Model
+from uwa_ray.source_strength.prediction import Measurement, load_model, predict_one
+
+_FITTING = (
+    f"Name {' or '.join(BUILT_IN)}, or make a file with `uwa-ray source-strength fit` and start "
+    "the server with --models"
+)
+
+
+def _load(path: str | None) -> Model:
+    if path and path.startswith("s3://"):
+        raise InputError("model: a fitted file is read from a disk, and not from S3")
+    return load_model(Path(path)) if path else load_model()
+
+
+class Strength(Service):
+    @cached_property
+    def shelf(self) -> Shelf[Model]:
+        return Shelf(self.folders["models"], "source-strength.json", _load, _FITTING)
+
+    def predict(self, budget: Budget, body: bytes) -> Reply:
+        values = dict(validate(StrengthRequest, mapping_in(body), Path()))
+        name = values.pop("model")
+        model = BUILT_IN.get((name or "").lower()) or self.shelf.get(name)
+        return as_json(predict_one(Measurement(**values), model))
