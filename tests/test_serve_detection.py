@@ -13,8 +13,8 @@ from tests.loopback.server import GEOMETRY, answer, passing_tones
 pytest_plugins = ["tests.loopback.server"]
 
 
-def sound(samples, rate, form="WAV"):
-    soundfile.write(file := io.BytesIO(), samples, rate, format=form)
+def sound(samples, rate, form="WAV", subtype=None):
+    soundfile.write(file := io.BytesIO(), samples, rate, subtype, format=form)
     return file.getvalue()
 
 
@@ -58,6 +58,12 @@ def test_what_is_refused(server, shelf):
     assert "a.csv" in refused(tones, array=("a.csv", b"\xff\x00\x01"))
     outside = yaml.safe_dump(shelf | {"bathymetry": "../outside.csv"})
     assert "not within" in refused(tones, environment=("sea.yaml", outside))
+    chance = np.random.default_rng(0)
+    vast = "x,y,z\n" + "".join(f"{x},{y},0\n" for x, y in chance.uniform(-150, 150, (256, 2)))
+    assert "limit is 30 s" in refused(sound(np.zeros((10_000, 256)), 2000), array=("a.csv", vast))
+    for size in (1e-30, 1e30):
+        odd = sound(chance.normal(0, size, 10_000), 2000, subtype="FLOAT")
+        assert server.post("/detect", files={"recording": odd}).status_code in (200, 422)
     assert "6 MB" in refused(bytes(6_100_000), 413)
     assert len(hour := sound(np.zeros(3600 * 1000, "i2"), 1000, "FLAC")) < 100_000
     assert "3,600 s" in refused(hour, 413)

@@ -15,7 +15,9 @@ from uwa_ray.serve.settings import Settings
 from uwa_ray.serve.shelf import Shelf
 
 
-@pytest.mark.parametrize(("budget", "kind"), [((1, 9), TooLongHere), ((math.inf, 1), Overrun)])
+@pytest.mark.parametrize(
+    ("budget", "kind"), [((1, math.inf), TooLongHere), ((math.inf, 1), Overrun)]
+)
 def test_a_grid_finer_than_foreseen_is_stopped_before_its_solve(budget, kind):
     study = read_scenario(
         json.loads(SAMPLE), Folder("data", None), Budget(*budget), 1000, lambda _, s: s

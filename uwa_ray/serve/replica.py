@@ -5,7 +5,6 @@ import logging
 import math
 import os
 import threading
-from contextlib import suppress
 from typing import Any
 
 from uwa_ray.errors import InputError, RunError, naming_extras
@@ -53,8 +52,10 @@ class Replica:
         self._lock = threading.Lock()
         self._seconds = math.inf if name == LONG else QUICK_SECONDS
         if name != LONG:
-            with suppress(InputError):  # each request will say why there is no model
+            try:
                 self._service(name).warm_up(Budget(math.inf, math.inf))
+            except Exception:  # each request will say why, and the other deployments can serve
+                log.exception("The service %s cannot warm up", name)
         elif hasattr(os, "nice"):
             os.nice(10)
 

@@ -51,8 +51,10 @@ def _deployed(settings: Settings, name: str) -> Iterator[dict[str, Any]]:
     try:
         try:
             serve.run(bound(settings, autoscaling_config=unused), name=name, route_prefix=None)
-        except RuntimeError as error:
-            raise InputError(f"the deployments did not start: {error}") from None
+        except RuntimeError:
+            states = serve.status().applications[name].deployments.values()
+            causes = " ".join({each.message.strip().rpartition("\n")[2] for each in states})
+            raise InputError(f"the deployments did not start: {causes}") from None
         yield {each: serve.get_deployment_handle(each, name) for each in AT_ONCE}
     finally:
         if not cluster.is_private():

@@ -1,5 +1,6 @@
 """Uploaded recordings to reports."""
 
+import math
 import re
 import tempfile
 from dataclasses import dataclass
@@ -7,11 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from uwa_ray.detection.detector import Options, _recordings, listen
+from uwa_ray.detecting import _recordings
+from uwa_ray.detection.detector import Heard, Options, listen
+from uwa_ray.detection.engine.campaign import LONGEST
+from uwa_ray.detection.front.cells import HIGHEST
+from uwa_ray.detection.front.scan import Aperture
 from uwa_ray.detection.model import KIND, Model, load_model
 from uwa_ray.detection.ranging import FREQUENCIES
 from uwa_ray.detection.surroundings import Surroundings
-from uwa_ray.errors import blaming
+from uwa_ray.errors import InputError, blaming
 from uwa_ray.scenario.loading import read_yaml, validate
 from uwa_ray.serve.budget import Budget
 from uwa_ray.serve.inputs import DetectionQuery, Upload
@@ -19,17 +24,17 @@ from uwa_ray.serve.replies import Reply, TooLarge, as_json
 from uwa_ray.serve.services.base import Service
 from uwa_ray.serve.services.scenarios import CHECK_SOLVES, read_scenario
 from uwa_ray.serve.shelf import Shelf
-from uwa_ray.signals.geometry import read_geometry
+from uwa_ray.signals.geometry import Geometry, read_geometry
 from uwa_ray.signals.recording import Recording, Samples
 
 _TRAINING = "Make one with `uwa-ray train detector`, and start the server with --models"
-_ADVICE = "Send a shorter recording or fewer channels, or run `uwa-ray detect`"
-_SECONDS_PER_SAMPLE, _SECONDS_PER_CHANNEL_SECOND = 1e-8, 2e-4
+_ADVICE = "Send a shorter recording or a smaller array, or run `uwa-ray detect`"
+_SECONDS_PER_SAMPLE, _SECONDS_PER_CHANNEL_SECOND, _SECONDS_PER_PRODUCT = 1e-8, 2e-4, 3e-10
 
 
 @dataclass(frozen=True)
 class _MeteredRecording(Recording):
-    """The work on a stretch depends on the array, so it is checked again before each."""
+    """The estimate is rough, so the time is checked again as the recording is read."""
 
     budget: Budget
 
@@ -46,6 +51,32 @@ def _saved(upload: Upload, folder: Path) -> Path:
     return path
 
 
+def _seconds(recording: Recording, geometry: Geometry | None, options: Options) -> float:
+    """To decode it, to transform it, and to steer each band's covariance and each cell."""
+    channels, aperture = (
+        recording.channels,
+        Aperture(recording.channels, geometry, options.sound_speed),
+    )
+    bands = math.ceil(recording.seconds / LONGEST) * HIGHEST / aperture.band
+    products = aperture.beams * channels * (bands * (channels + 30) + HIGHEST * recording.seconds)
+    return (
+        _SECONDS_PER_SAMPLE * recording.frames * channels
+        + _SECONDS_PER_CHANNEL_SECOND * recording.seconds * channels
+        + _SECONDS_PER_PRODUCT * products
+    )
+
+
+def _heard(budget: Budget, recording: Recording, *others: Any) -> Heard:
+    try:
+        return listen(_MeteredRecording(**vars(recording), budget=budget), *others)
+    except ValueError as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"{recording.name} cannot be analysed ({error}). Check that full scale is near 1"
+        ) from None
+
+
 class Detector(Service):
     @cached_property
     def shelf(self) -> Shelf[Model]:
@@ -54,7 +85,7 @@ class Detector(Service):
     def warm_up(self, budget: Budget) -> None:
         self.shelf.get()
 
-    def _require_short(self, budget: Budget, recordings: list[Recording]) -> None:
+    def _require_short(self, recordings: list[Recording]) -> None:
         """From the headers alone, since a small FLAC file can hold days of silence."""
         seconds = sum(each.seconds for each in recordings)
         samples = sum(each.frames * each.channels for each in recordings)
@@ -63,8 +94,6 @@ class Detector(Service):
                 f"recording: {seconds:,.0f} s in {samples:,} samples is over the limit of "
                 f"{self.limits.audio_seconds:,g} s or of {self.limits.audio_samples:,.0f} samples"
             )
-        heard = sum(each.seconds * each.channels for each in recordings)
-        budget.require(_SECONDS_PER_SAMPLE * samples + _SECONDS_PER_CHANNEL_SECOND * heard)
 
     def _surroundings(self, budget: Budget, path: Path, options: Options) -> Surroundings:
         with blaming("environment"):
@@ -96,11 +125,12 @@ class Detector(Service):
             folder = Path(name)
             geometry = read_geometry(_saved(array, folder)) if array else None
             recordings = _recordings([_saved(each, folder) for each in uploads], geometry)
-            self._require_short(budget, recordings)
+            self._require_short(recordings)
+            budget.require(sum(_seconds(each, geometry, options) for each in recordings))
             sea = environment and self._surroundings(budget, _saved(environment, folder), options)
             for each in recordings:
-                metered = _MeteredRecording(**vars(each), budget=budget)
-                heard = listen(metered, geometry, model, options, sea)
-                view = {"view": heard.view()._asdict()} if query.view else {}
-                reports.append(heard.report.model_dump(mode="json") | view)
+                heard = _heard(budget, each, geometry, model, options, sea)
+                report = heard.report.model_dump(mode="json")
+                report["files"] = [path.name for path in each.paths]
+                reports.append(report | ({"view": heard.view()._asdict()} if query.view else {}))
         return as_json(reports if reports[1:] else reports[0])
