@@ -54,6 +54,7 @@ def test_what_is_refused(server, shelf):
 
     tones = passing_tones(seconds=5)
     assert "a.wav cannot be read" in refused(b"not sound")
+    assert "'model' is no part" in refused(tones, model=(None, "mine"))
     assert "2 rows" in refused(tones, array=("a.csv", "x,y,z\n0,0,0\n1,0,0\n"))
     assert "a.csv" in refused(tones, array=("a.csv", b"\xff\x00\x01"))
     outside = yaml.safe_dump(shelf | {"bathymetry": "../outside.csv"})

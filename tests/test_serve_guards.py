@@ -106,6 +106,7 @@ def test_messages_name_no_path_of_the_server(server, shelf):
         ("/tl", {"receivers": {"max_range": 5e4, "range_step": 1}}, "format=netcdf"),
         ("/tl-pdf", {"frequency": 10, "realizations": 10**9}, "outside the model's domain"),
         ("/nrnf", {}, "unknown key"),
+        ("/nrnf?model=mine", {}, "takes no query"),
         ("/source-strength", {}, "unknown key"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import FastAPI, File, Path, Query, Request, Response, UploadFile
+from fastapi import FastAPI, File, HTTPException, Path, Query, Request, Response, UploadFile
 
 from uwa_ray.detection.report import Report
 from uwa_ray.scenario.model import Scenario
@@ -17,6 +17,13 @@ from uwa_ray.serve.settings import Settings
 _BATCHED_BYTES = 8000  # a larger request would hold up the rest of its batch
 Store = Annotated[str, Path(description="Its name in /stores.")]
 Selection = Annotated[inputs.Selection, Query()]
+
+
+async def _body_alone(request: Request) -> bytes:
+    """A query would be ignored, and its `model` with it."""
+    if request.scope["query_string"]:
+        raise HTTPException(422, "this endpoint takes no query. Put every value in the JSON body")
+    return await request.body()
 
 
 async def _upload(part: UploadFile | str | None, name: str) -> inputs.Upload | None:
@@ -44,7 +51,7 @@ def add_model_routes(
     @app.post("/nrnf", openapi_extra=body(inputs.SpectraRequest), responses=ARRAYS)
     async def spectra(request: Request) -> Response:
         """The vehicle's spectrum at each pose, as `uwa-ray nrnf predict` gives it."""
-        if len(content := await request.body()) > _BATCHED_BYTES:
+        if len(content := await _body_alone(request)) > _BATCHED_BYTES:
             return response((await spectra_of([content]))[0])
         return response(await batcher.ask(content))
 
@@ -72,6 +79,7 @@ def add_model_routes(
 
     @app.post("/detect", responses={200: {"model": Report | list[Report]}})
     async def detect(
+        request: Request,
         query: Annotated[inputs.DetectionQuery, Query()],
         recording: Annotated[list[UploadFile], File(description="WAV or FLAC files.")],
         array: Annotated[UploadFile | str | None, File(description="A CSV of x, y, z.")] = None,
@@ -80,6 +88,10 @@ def add_model_routes(
         ] = None,
     ) -> Response:
         """The report of `uwa-ray detect`, or a list of them for separate recordings."""
+        if extra := set(await request.form()) - {"recording", "array", "environment"}:
+            raise HTTPException(
+                422, f"{min(extra)!r} is no part of this form. Options go in the URL"
+            )
         files = [inputs.Upload(each.filename or "", await each.read()) for each in recording]
         others = await _upload(array, "array.csv"), await _upload(environment, "environment.yaml")
         return await ask("detector", "detect", files, *others, query)
@@ -87,7 +99,7 @@ def add_model_routes(
     @app.post("/source-strength", openapi_extra=body(inputs.StrengthRequest))
     async def source_strength(request: Request) -> Response:
         """`source_intensity` at the reference distance, with its interval."""
-        return await ask("strength", "predict", await request.body())
+        return await ask("strength", "predict", await _body_alone(request))
 
 
 def add_store_routes(app: FastAPI, deployments: Deployments) -> None:
