@@ -51,18 +51,15 @@ def table(data, folder, seconds):
             name: _trained(store, Path(folder, split, name), design, split, float(seconds))
             for name, design in MODELS.items()
         }
-        parts = split_samples(store, split)
-        for name, scores in compare(
-            store, models, parts.train, at_most(SCORED, parts.test), False
-        ).items():
-            steps = models[name].card["steps"] if name in models else ""
-            print(
-                split,
-                name,
-                steps,
-                {key: round(each, 3) for key, each in scores.items()},
-                flush=True,
-            )
+        train, _, test = split_samples(store, split)
+        for entrants, rows in (
+            (models, at_most(SCORED, test)),
+            ({"images": models["images"]}, test),
+        ):
+            for name, scores in compare(store, entrants, train, rows, False).items():
+                steps = models[name].card["steps"] if name in models else ""
+                rounded = {key: round(each, 3) for key, each in scores.items()}
+                print(split, len(rows), name, steps, rounded, flush=True)
 
 
 def _rate(work, count):

@@ -2,14 +2,15 @@
 
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import urllib.error
 from collections import Counter
 from importlib.resources import files
+from urllib.parse import urlsplit
 
 import jsonschema
+import numpy as np
 import pytest
 import xarray as xr
 import yaml
@@ -18,12 +19,12 @@ import uwa_ray
 from tests.loopback.cluster import RAY, ended, local_cluster
 from tests.loopback.faults import write_jobs
 from tests.loopback.processes import remote_hosts, wait_for
-from tests.test_docs import ROOT, blocks
+from tests.loopback.server import Server, answer
+from tests.test_docs import ROOT, command_lines
 
+TUTORIAL = command_lines("docs/surrogate.md")
 SUBMISSIONS = [
-    shlex.split(line)
-    for line in "".join(blocks("docs/cluster.md", "sh")).replace("\\\n", " ").splitlines()
-    if line.startswith("ray job submit")
+    line for line in command_lines("docs/cluster.md") + TUTORIAL if line[:2] == ["ray", "job"]
 ]
 
 
@@ -35,21 +36,44 @@ def test_the_manual_submits_every_job():
     }
 
 
-def test_a_submitted_job_brings_its_code_and_runs_on_the_workers(s3, tmp_path):
-    checkout = tmp_path / "checkout"
-    shutil.copytree(ROOT / "uwa_ray", checkout / "uwa_ray", ignore=lambda *_: ["__pycache__"])
-    shutil.copytree(ROOT / "jobs", checkout / "jobs")
-    (checkout / "uwa_ray/version.py").write_text('VERSION = "0+submitted"\n')
-    job = checkout / "jobs/munk_campaign.yaml"
-    job.write_text(job.read_text().replace("realizations: 100", "realizations: 10"))
-    (line,) = (each for each in SUBMISSIONS if "jobs/munk_campaign.yaml" in each)
-    line = [RAY, *line[1:3], "--no-wait", "--submission-id=one", *line[3:-1], "s3://ocean/job.zarr"]
+def _small_checkout(folder):
+    shutil.copytree(ROOT / "uwa_ray", folder / "uwa_ray", ignore=lambda *_: ["__pycache__"])
+    (folder / "uwa_ray/version.py").write_text('VERSION = "0+submitted"\n')
+    (folder / "jobs").mkdir()
+    smaller = {
+        "munk_campaign.yaml": {"realizations: 100": "realizations: 10"},
+        "tune_sicnet.yaml": {
+            "steps: 1000": "steps: 2\n  validations: 1",
+            "trials: 24": "trials: 1",
+        },
+    }
+    for name, changes in smaller.items():
+        text = (ROOT / "jobs" / name).read_text()
+        for old, new in changes.items():
+            assert old in text
+            text = text.replace(old, new)
+        (folder / "jobs" / name).write_text(text)
+
+
+def _submit(cluster, line, checkout):
+    """The job's log. The checkout is out of reach while it runs."""
+    name, env = line[9], cluster.env | {"RAY_ADDRESS": f"http://{cluster.dashboard}"}
+    words = [RAY, *line[1:3], "--no-wait", f"--submission-id={name}", *line[3:]]
+    subprocess.run(words, cwd=checkout, env=env, check=True, capture_output=True)
+    hidden = checkout.rename(checkout.with_name("hidden"))
+    wait_for(lambda: cluster.ask(f"jobs/{name}")["status"] not in ("PENDING", "RUNNING"), 400)
+    hidden.rename(checkout)
+    log = cluster.ask(f"jobs/{name}/logs")["logs"]
+    assert cluster.ask(f"jobs/{name}")["status"] == "SUCCEEDED", log
+    return log
+
+
+def test_the_tutorials_jobs_bring_their_code_and_end_in_an_endpoint(s3, tmp_path):
+    _small_checkout(checkout := tmp_path / "checkout")
+    lines = [[word.replace("BUCKET", "ocean/tutorial") for word in line] for line in TUTORIAL]
+    campaign, *learning, serve, curl = lines
     with local_cluster(nodes=2, NUMBA_DEBUG_CACHE="1") as cluster:
-        env = cluster.env | {"RAY_ADDRESS": f"http://{cluster.dashboard}"}
-        subprocess.run(line, cwd=checkout, env=env, check=True, capture_output=True)
-        shutil.rmtree(checkout)
-        wait_for(lambda: cluster.ask("jobs/one")["status"] not in ("PENDING", "RUNNING"), 400)
-        assert cluster.ask("jobs/one")["status"] == "SUCCEEDED", cluster.ask("jobs/one/logs")
+        _submit(cluster, campaign, checkout)
         tasks = [each for each in cluster.listed("tasks") if each["name"] == "_call"]
         assert {each["node_id"] for each in tasks} - {None} == cluster.worker_nodes()
         assert len(tasks) >= 4 * 12
@@ -60,12 +84,20 @@ def test_a_submitted_job_brings_its_code_and_runs_on_the_workers(s3, tmp_path):
         assert any("march" in name for each in saved for name in each)
         assert max(count for each in saved for count in each.values()) == 1
         assert not any(map(remote_hosts, [cluster.head, *cluster.workers]))
+        assert "rayleigh" in [_submit(cluster, line, checkout) for line in learning][-1]
         cluster.env = cluster.env | {"RAY_AUTH_TOKEN": "another"}
         with pytest.raises(urllib.error.HTTPError, match=r"40[13]"):
-            cluster.ask("jobs/one")
-    store = uwa_ray.open_store("s3://ocean/job.zarr")
+            cluster.ask("jobs/dataset")
+    store = uwa_ray.open_store("s3://ocean/tutorial/munk.zarr")
     assert store.attrs["package_version"] == "0+submitted"
     assert (store["tl_histogram"].sum("tl_bin") == 10).all()
+    scenario = json.loads(store["scenario"].values[store["split"] == "train"][0])
+    scenario["receivers"] = {"ranges": [10_000], "depths": [400]}
+    with Server(tmp_path, *serve[2:]) as server:
+        served = answer(server.ready().post(urlsplit(curl[-1]).path, json=scenario))
+    own = uwa_ray.tl_pdf(scenario, model="s3://ocean/tutorial/models/sicnet")
+    assert served["method"] == own.attrs["method"] == "model"
+    np.testing.assert_allclose(served["tl_quantile"], own["tl_quantile"], atol=0.02)
 
 
 def test_the_cluster_grows_from_nothing_and_shrinks_back(tmp_path):

@@ -5,9 +5,12 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import soundfile
 
-from uwa_ray.scenario import model, ocean_parts
+from docs import reference
+from tests.test_detect import waves
 from uwa_ray.scenario.fields import Part
 from uwa_ray.sicnet import config
 from uwa_ray.training import settings
@@ -19,13 +22,31 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
+def command_lines(page):
+    text = "".join(blocks(page, "sh")).replace("\\\n", " ")
+    return [shlex.split(line, comments=True) for line in text.splitlines()]
+
+
+def test_the_folder_of_recordings(command, tmp_path):
+    (tmp_path / "recordings/later").mkdir(parents=True)
+    soundfile.write(tmp_path / "recordings/first.wav", waves(seconds=40, size=0.2), 2000)
+    soundfile.write(tmp_path / "recordings/later/second.FLAC", waves(tones=(), rate=8000), 8000)
+    for line in command_lines("docs/detecting.md"):
+        command(*line[1:])
+    for name in ("detections.csv", "strict.csv"):
+        table = pd.read_csv(tmp_path / name)
+        assert table["present"].tolist() == [True, True, False]
+    described = set(re.findall(r"\w+", (ROOT / "docs/detecting.md").read_text()))
+    assert set(table.columns) - described == {"line_2_hz"} and (tmp_path / "first.png").exists()
+
+
 def test_the_noise_impact_example(data, command, tmp_path):
     job = (ROOT / "jobs/san_diego.yaml").read_text().replace("realizations: 100", "realizations: 5")
     (tmp_path / "san_diego.yaml").write_text(job)
     for path in (data / "ocean").glob("sandiego_*"):
         (tmp_path / path.name).symlink_to(path)
-    for line in "".join(blocks("docs/noise-impact.md", "sh")).replace("\\\n", " ").splitlines():
-        command(*shlex.split(line.replace("-n 50", "-n 2"))[1:])
+    for line in command_lines("docs/noise-impact.md"):
+        command(*(" ".join(line[1:]).replace("-n 50", "-n 2").split()))
     features = json.loads((tmp_path / "impact.geojson").read_text())["features"]
     assert [each["properties"]["probability"] for each in features] == [0.05, 0.5, 0.95]
 
@@ -37,9 +58,13 @@ def test_the_python_example(tmp_path, monkeypatch):
     assert names["run"].sizes["realization"] == 200
 
 
+def test_the_reference_is_current():
+    assert reference.PAGE.read_text() == reference.page(), "run `python -m docs.reference`"
+
+
 @pytest.mark.parametrize(
     ("module", "page"),
-    [(model, "scenario"), (ocean_parts, "scenario"), (settings, "training"), (config, "training")],
+    [(settings, "training"), (config, "training")],
 )
 def test_every_key_is_in_the_reference(module, page):
     parts = [

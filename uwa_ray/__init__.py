@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from uwa_ray.answers.sonar import detection_probability as detection_probability
     from uwa_ray.campaigns import dataset as dataset
     from uwa_ray.cluster import connect as connect
-    from uwa_ray.detection.detector import detect as detect
+    from uwa_ray.detecting import detect as detect
     from uwa_ray.learning import evaluate as evaluate
     from uwa_ray.learning import load_model as load_model
     from uwa_ray.learning import train as train
@@ -37,7 +37,7 @@ _HOMES = {
     "check": "pictures.check",
     "connect": "cluster",
     "dataset": "campaigns",
-    "detect": "detection.detector",
+    "detect": "detecting",
     "detection_probability": "answers.sonar",
     "evaluate": "learning",
     "exceedance": "answers.exceedance",

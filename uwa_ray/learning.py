@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from uwa_ray.errors import InputError, blaming, imported
-from uwa_ray.scenario.loading import read_yaml, validate
+from uwa_ray.scenario.loading import parse_yaml, read_yaml, validate
 from uwa_ray.storage.place import locate, locate_output
 
 if TYPE_CHECKING:
@@ -67,13 +67,23 @@ def _refuse_split(paper: str, split: str | None) -> None:
         raise InputError(f"--split: for `{paper}`, it {choices}")
 
 
+def _yaml(location: str) -> dict[str, Any]:
+    """A search on a cluster leaves its best configuration on S3."""
+    if not location.startswith("s3://"):
+        return read_yaml(Path(location))
+    folder, _, name = location.rpartition("/")
+    if (content := locate(folder).read(name)) is None:
+        raise InputError(f"the file {location} does not exist")
+    return parse_yaml(content.decode(errors="replace"))
+
+
 def _read(config: ConfigLike, split: str | None, **training: Any) -> tuple[dict[str, Any], str]:
     """Its keys, with those of `training` that are given, and the name of its file."""
     if config is None or isinstance(config, Mapping):
         keys, name = dict(config or {}), ""
     else:
         with blaming(name := Path(config).name):
-            keys = read_yaml(Path(config))
+            keys = _yaml(os.fspath(config))
     given = {key: value for key, value in training.items() if value is not None}
     if given and isinstance(held := keys.get("training") or {}, dict):
         keys["training"] = held | given
@@ -162,7 +172,7 @@ def evaluate(
     picture: Location | None = None,
     progress: bool = True,
 ) -> dict[str, Any]:
-    """A model's scores and the baselines', on the store's held-out part or on all that it never saw.
+    """A model's scores and the baselines', on the held-out part or on a store that it never saw.
 
     SICNet is scored at so many random `ranges` of each environment, and its `picture` is a map of
     TV in the median one. A detector's `picture` has its scores against SNR.

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError, blaming, read_text
 
-MOST_BYTES = 300_000_000
+MOST_BYTES, _MOST_LINES, _LONGEST_LINE = 300_000_000, 12_000_000, 100_000
 RANGE_NAMES = r"range|r|dist(ance)?|offset"
 HEIGHT_NAMES = r"(\w+_)?depth|elev(ation)?|z|height|bathy(metry)?|altitude|topo\w*"
 
@@ -28,6 +28,7 @@ _UNIT = re.compile(
     r"[kcm]?m|met(er|re)s?|ft|feet|fathoms?|nmi?|m/?s(ec|-1)?|ft/s|d(eci)?b(ar)?s?|psu|ppt|°?[cfk]|"
     r"deg\w*|rad|[km]?hz|[uµn]?s|sec|m?v|-|"
 )
+_SUMMARY = re.compile(r'(?i)\W*(grand )?(totals?|sum|average|mean)"?:?[\s,;|]')
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "--"]
 _METRES = {"km": 1000.0, "kilomet": 1000.0, "cm": 0.01, "centimet": 0.01, "mm": 1e-3}
 _METRES |= {"millimet": 1e-3, "inch": 0.0254, "ft": 0.3048, "feet": 0.3048, "foot": 0.3048}
@@ -47,9 +48,7 @@ def _fields(line: str, separator: str) -> list[str]:
         )
     fields = [
         field.strip()
-        for field in next(
-            csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), []
-        )
+        for field in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     ]
     while fields and not fields[-1]:
         fields.pop()
@@ -252,7 +251,11 @@ def _header(lines: list[str], separator: str, width: int) -> tuple[list[str], ..
 
 def _lines(text: str) -> list[str]:
     """One for each row: a line break within a quoted cell becomes a space."""
+    if text.count("\n") > _MOST_LINES:
+        raise InputError(f"it has over the limit of {_MOST_LINES:,} lines")
     lines = text.split("\n")
+    if max(map(len, lines)) > _LONGEST_LINE:
+        raise InputError(f"a line is over the limit of {_LONGEST_LINE:,} characters")
     if '"' in text and any(line.count('"') % 2 for line in lines):
         return _QUOTED.sub(lambda cell: cell[0].replace("\n", " "), text).split("\n")
     return lines
@@ -270,6 +273,8 @@ def read_table(path: Path, numeric: str = ".*") -> Table:
             for i in range(first, len(lines))
             if lines[i].strip(' \t;,|"\x1a') and not _is_comment(lines[i]) and lines[i] not in above
         ]
+        while len(kept) > 1 and _SUMMARY.match(lines[kept[-1]]):
+            kept.pop()
         body = "\n".join(lines[i].rstrip(f" {separator}") for i in kept)
         commas = '"' in body if separator == "," else "," in body
         decimal = _decimal_mark(body[:_SAMPLE], separator) if commas else "."

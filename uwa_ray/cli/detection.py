@@ -62,7 +62,8 @@ def detect(
             if len(stretches := report["timeline"]) > 1:
                 count = sum(each["present"] for each in stretches)
                 print(
-                    f"  That is at {report['start_s']:g} to {report['end_s']:g} s. {count} of {len(stretches)} stretches have a detection"
+                    f"  That is at {report['start_s']:g} to {report['end_s']:g} s. {count} of "
+                    f"{len(stretches)} stretches have a detection"
                 )
     if csv:
         from uwa_ray.detection.tables import write_detections

@@ -26,7 +26,7 @@ HeldOut = Annotated[
     Option(help="For nrnf, what is held out. By default a tenth of the segments."),
 ]
 Folder = Annotated[str, Option("--output", "-o", help="The folder to write or resume; or s3://...")]
-Config = Annotated[Path | None, Option(help="Settings (YAML).")]
+Config = Annotated[str | None, Option(help="Settings (YAML); or s3://...")]
 
 
 def train(

@@ -52,7 +52,8 @@ def predict(
     poses: Annotated[
         Path | None,
         Option(
-            help="A CSV of source_x, source_y, source_z, receiver_x, receiver_y, receiver_z, yaw and perhaps rpm."
+            help="A CSV of source_x, source_y, source_z, receiver_x, receiver_y, receiver_z, "
+            "yaw and perhaps rpm."
         ),
     ] = None,
     output: Annotated[

@@ -1,6 +1,6 @@
 """The three-branch encoder: direction guides detection and the fine lines."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -10,37 +10,30 @@ from torch.nn import functional
 from uwa_ray.detection.front.directions import SUB_BANDS
 from uwa_ray.detection.front.evidence import Evidence
 from uwa_ray.detection.front.lines import AROUND
+from uwa_ray.training.layers import perceptron
 
 TOKENS = 6
 _PEAK_ROWS, _FRAME_ROWS, _CONTEXT, _HEADS = 9, 3, 3, 2
 
 
 class Judgement(NamedTuple):
-    presence: Tensor
+    """Tensors in training, and otherwise arrays."""
+
+    presence: Any
     """Log odds, before calibration."""
-    bearings: Tensor
+    bearings: Any
     """Log probabilities."""
-    lines: Tensor
+    lines: Any
     """Log odds, by peak."""
-    snr_db: Tensor
-    snr_scale: Tensor
+    snr_db: Any
+    snr_scale: Any
     """Of its error's Laplace distribution."""
-    tokens: Tensor
+    tokens: Any
     """For the language stage: each branch's summary, the whole's, and the two likeliest lines."""
 
 
 def tensors(evidence: Evidence) -> Evidence:
     return Evidence(*(torch.from_numpy(np.asarray(each, np.float32)) for each in evidence))
-
-
-def _layers(inputs: int, width: int, outputs: int) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(inputs, width),
-        nn.SiLU(),
-        nn.Linear(width, width),
-        nn.SiLU(),
-        nn.Linear(width, outputs),
-    )
 
 
 class Encoder(nn.Module):
@@ -58,15 +51,17 @@ class Encoder(nn.Module):
             nn.SiLU(),
             nn.Conv1d(width // 2, width, 4, 4),
         )
-        self.line = _layers(_PEAK_ROWS * (2 * AROUND + 1) + width + _CONTEXT + 1, 2 * width, width)
+        self.line = perceptron(
+            _PEAK_ROWS * (2 * AROUND + 1) + width + _CONTEXT + 1, 2 * width, width
+        )
         self.guided_detection, self.guided_lines = (
             nn.MultiheadAttention(width, _HEADS, batch_first=True) for _ in range(2)
         )
         self.bearing = nn.Linear(width, 1)
-        self.whole = _layers(5 * width + _CONTEXT, 2 * width, width)
-        self.frequency = _layers(2 * width, width, 1)
+        self.whole = perceptron(5 * width + _CONTEXT, 2 * width, width)
+        self.frequency = perceptron(2 * width, width, 1)
         self.presence = nn.Linear(width, 1)
-        self.snr = _layers(width + SUB_BANDS + 2 + _CONTEXT + 4, width, 2)
+        self.snr = perceptron(width + SUB_BANDS + 2 + _CONTEXT + 4, width, 2)
 
     def _snr(self, evidence: Evidence, lines: Tensor, seen: list[Tensor]) -> tuple[Tensor, Tensor]:
         """The likely lines' measured power, corrected for the broadband and for what is unseen."""
@@ -132,4 +127,4 @@ class Encoder(nn.Module):
         """Of many stretches, from numpy's arrays to numpy's."""
         starts = range(0, len(evidence.guide), 256)
         parts = [self(tensors(evidence.rows(slice(first, first + 256)))) for first in starts]
-        return Judgement(*(torch.cat(each).numpy() for each in zip(*parts, strict=True)))  # type: ignore[arg-type]
+        return Judgement(*(torch.cat(each).numpy() for each in zip(*parts, strict=True)))

@@ -1,4 +1,4 @@
-"""Families of lines at multiples of one frequency, and the shaft and blade rates that they imply."""
+"""Families of lines at multiples of one frequency, and their shaft and blade rates."""
 
 from typing import Any
 

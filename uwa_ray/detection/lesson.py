@@ -84,9 +84,6 @@ class DetectorLesson(Lesson):
     def __init__(self, store: SceneStore, config: Config) -> None:
         self.store, self.config, self.training = store, config, config.training
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_training"}
-
     def _partition(self, name: str) -> tuple[Evidence, Truth]:
         return self.store.evidence(rows := self.store.rows(name)), Truth.of(self.store, rows)
 

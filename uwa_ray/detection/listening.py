@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import maximum_filter1d
 
 from uwa_ray.detection.engine.campaign import LONGEST, SHORTEST
 from uwa_ray.detection.front.cells import HIGHEST
@@ -33,11 +35,12 @@ class Stretch(NamedTuple):
 def refuse_unfit(recording: Recording, geometry: Geometry | None) -> None:
     if recording.seconds < SHORTEST:
         raise InputError(
-            f"{recording.name} lasts {recording.seconds:.2f} s, and detection needs {SHORTEST} s or more"
+            f"{recording.name} lasts {recording.seconds:.2f} s, and detection needs "
+            f"{SHORTEST} s or more"
         )
     if recording.rate < _SLOWEST_RATE:
         raise InputError(
-            f"{recording.name} is sampled at {recording.rate} Hz, under the least of {_SLOWEST_RATE}"
+            f"{recording.name} is sampled at {recording.rate} Hz, which is under {_SLOWEST_RATE}"
         )
     if geometry and len(geometry) != recording.channels:
         raise InputError(
@@ -46,10 +49,11 @@ def refuse_unfit(recording: Recording, geometry: Geometry | None) -> None:
         )
 
 
-def _sounding(samples: Samples) -> slice:
-    """Without digital silence at either end."""
-    moving = np.flatnonzero(np.abs(np.diff(samples)).max(axis=0) > 1e-6 * np.abs(samples).max())
-    return slice(moving[0], moving[-1] + 2) if len(moving) else slice(0, 0)
+def _sounding(samples: Samples, rate: int) -> NDArray[np.intp]:
+    """The times that are not in a tenth of a second of digital silence."""
+    changes = np.abs(np.diff(samples, prepend=samples[:, :1])).max(axis=0)
+    still = maximum_filter1d(changes, rate // 10 + 1) <= 1e-6 * changes.max()
+    return np.flatnonzero(~maximum_filter1d(still, rate // 10 + 1))
 
 
 class Listener:
@@ -65,9 +69,10 @@ class Listener:
         count = max(math.ceil((recording.seconds - 1) / LONGEST), 1)
         self.starts = np.minimum(LONGEST * np.arange(count), recording.seconds - self.length)
         self._faults: dict[str, set[int]] = defaultdict(set)
+        self._gaps = False
         self._apertures: dict[bytes, Aperture] = {}
 
-    def _aperture(self, alive: np.ndarray) -> Aperture:
+    def _aperture(self, alive: NDArray[np.bool_]) -> Aperture:
         if (key := alive.tobytes()) not in self._apertures:
             geometry = self.geometry.only(alive) if self.geometry and alive.sum() > 1 else None
             self._apertures = {key: Aperture(int(alive.sum()), geometry, self.sound_speed)}
@@ -78,21 +83,18 @@ class Listener:
         self._faults["clipped, which adds harmonics of strong lines"].update(
             np.flatnonzero(clipped)
         )
-        sounding = _sounding(samples)
-        if sounding.stop - sounding.start < (SHORTEST - 0.05) * self.rate:
+        sounding = _sounding(samples, self.rate)
+        if len(sounding) < (SHORTEST - 0.05) * self.rate:
             return Stretch(start, start + self.length, None, None, None)
-        levels = samples[:, sounding].std(axis=1)
+        if len(sounding) < samples.shape[1]:
+            samples, self._gaps = np.ascontiguousarray(samples[:, sounding]), True
+        levels = samples.std(axis=1)
         alive = levels > _DEAD * np.median(levels)
         self._faults["dead, and left out"].update(np.flatnonzero(~alive))
         aperture = self._aperture(alive)
-        evidence, beam = measure(samples[alive, sounding], self.rate, aperture, self.top)
-        return Stretch(
-            start + sounding.start / self.rate,
-            start + sounding.stop / self.rate,
-            evidence,
-            beam,
-            aperture.geometry,
-        )
+        evidence, beam = measure(samples[alive], self.rate, aperture, self.top)
+        first, last = start + sounding[0] / self.rate, start + (sounding[-1] + 1) / self.rate
+        return Stretch(float(first), float(last), evidence, beam, aperture.geometry)
 
     def __iter__(self) -> Iterator[Stretch]:
         return (self._stretch(float(start)) for start in self.starts)
@@ -106,8 +108,11 @@ class Listener:
                 found.append(f"Channel{'s' * (len(channels) > 1)} {which}: {fault}.")
         if spread := max(recording.lengths) - recording.frames:
             found.append(
-                f"The files differ in length by {spread / recording.rate:.3g} s. They were aligned at their start."
+                f"The files differ in length by {spread / recording.rate:.3g} s. They were "
+                "aligned at their start."
             )
+        if self._gaps:
+            found.append("Gaps of digital silence were cut out.")
         if self.top < HIGHEST:
             found.append(f"At {recording.rate} Hz, lines are sought only up to {self.top:.0f} Hz.")
         if recording.channels > 1 and not self.geometry:

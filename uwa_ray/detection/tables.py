@@ -23,7 +23,7 @@ def write_detections(reports: list[dict[str, Any]], path: Path) -> None:
     owners, rows = zip(
         *((report, each) for report in reports for each in report["timeline"]), strict=True
     )
-    columns: dict[str, Any] = {"recording": [each["recording"] for each in owners]}
+    columns: dict[str, Any] = {"recording": [each["files"][0] for each in owners]}
     columns |= {
         "recording_present": [each["present"] for each in owners],
         "present": [each["present"] for each in rows],

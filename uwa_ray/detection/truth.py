@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uwa_ray.detection.engine.vessels import MOST_UNSTEADY
 from uwa_ray.detection.store import Rows, SceneStore
 
 COUNTED_DB, TOLERANCE_HZ = 13.0, 1.0
@@ -29,13 +30,16 @@ class Truth(NamedTuple):
         return self.source >= 0
 
     def _near(self, frequencies: Any) -> Any:
-        return np.abs(frequencies[..., None] - self.line_frequency[:, None]) <= TOLERANCE_HZ
+        """By (scene, peak, line). In a `varied` scene, a line may also have wandered."""
+        wander = MOST_UNSTEADY * (self.background == "varied")[:, None] * self.line_frequency
+        gaps = np.abs(frequencies[..., None] - self.line_frequency[:, None])
+        return gaps <= TOLERANCE_HZ + wander[:, None]
 
     def peak_labels(self, frequencies: Any) -> Any:
-        """By (scene, peak): 1 at a line that counts, NaN at a fainter one, and otherwise 0."""
-        near = self._near(frequencies)
-        counted = (near & (self.line_energy_db >= COUNTED_DB)[:, None]).any(axis=2)
-        return np.where(counted, 1.0, np.where(near.any(axis=2), np.nan, 0.0))
+        """By (scene, peak): 1 for the first at a line that counts, NaN at a fainter one, or 0."""
+        first = (near := self._near(frequencies)) & (near.cumsum(axis=1) == 1)
+        counted = (first & (self.line_energy_db >= COUNTED_DB)[:, None]).any(axis=2)
+        return np.where(counted, 1.0, np.where(first.any(axis=2), np.nan, 0.0))
 
     def line_counts(self, frequencies: Any) -> Any:
         """By scene: lines found, false and missed. NaN stands for a peak that was not reported."""

@@ -30,7 +30,7 @@ def view_of(stretch: Stretch) -> View:
     nothing = np.zeros(0)
     if stretch.evidence is None or stretch.beam is None:
         return View(nothing, nothing, np.zeros((0, 0)), nothing, nothing, nothing)
-    seconds = stretch.end - stretch.start
+    seconds = float(stretch.evidence.seconds)
     window = 2.0 if seconds >= 10 else 1.0
     gram = stretch.beam.gram(window)[: max(int(2 * seconds / window) - 1, 1)]
     frequencies = np.arange(gram.shape[1]) / window

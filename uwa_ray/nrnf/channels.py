@@ -60,7 +60,8 @@ def read_hydrophones(trial: Trial, origin: Region | None) -> Hydrophones:
     sensitivity[np.isnan(sensitivity)] = np.nan if trial.sensitivity is None else trial.sensitivity
     if (wrong := ~((sensitivity >= -300) & (sensitivity <= 0))).any():
         raise InputError(
-            f"hydrophone {names[wrong.argmax()]} needs a `sensitivity` in dB re 1 V/µPa, such as -170"
+            f"hydrophone {names[wrong.argmax()]} needs a `sensitivity` in dB re 1 V/µPa, "
+            "such as -170"
         )
     return Hydrophones(names, xyz, 20 * np.log10(trial.full_scale) - sensitivity, origin)
 

@@ -43,8 +43,8 @@ def parse_times(texts: pd.Series, order: DateOrder | None) -> Floats:
         return (seconds + _DAY * (seconds.ffill().diff() < -_DAY / 2).cumsum()).to_numpy(float)
     texts = _year_first(texts, order)
     moments = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
-    spelt = moments.isna() & texts.str.contains(r"\d{4}.*\d:\d\d")  # such as 1 Jul 2025 9:00 AM
-    others = pd.to_datetime(texts[spelt], format="mixed", utc=True, errors="coerce")
+    worded = moments.isna() & texts.str.contains(r"\d{4}.*\d:\d\d")  # such as 1 Jul 2025 9:00 AM
+    others = pd.to_datetime(texts[worded], format="mixed", utc=True, errors="coerce")
     epoch = pd.Timestamp(0, tz="UTC")
     seconds = [(each - epoch).dt.total_seconds() for each in (moments, others)]
     return seconds[0].fillna(seconds[1]).to_numpy(float)

@@ -11,6 +11,7 @@ from uwa_ray.training.settings import Training, with_defaults
 
 class Design(Part):
     preset: Literal["images", "paper", "paper_small"] = "images"
+    """`images`, `paper` or `paper_small`."""
     bounces: Annotated[Count, Field(ge=0, le=10)] = 3
     """The most reflections from the bottom that `images` follows."""
     nodes: Annotated[Count, Field(ge=1, le=15)] = 3

@@ -26,7 +26,7 @@ def _at_rows(predict: Predict, store: SpectraStore, rows: Rows) -> Any:
 def compare(
     store: SpectraStore, models: Mapping[str, Model], seen: Rows, rows: Rows, shown: bool
 ) -> dict[str, dict[str, float]]:
-    """The scores at `rows` of each model, of baselines that have `seen` others, and of the floor."""
+    """The scores at `rows`: the models', the floor's, and baselines' that have `seen` others."""
     learnt = store.poses[seen := learnt_from(store, seen)], store.read(seen)
     plain: dict[str, Callable[[Rows], Any]] = {
         name: partial(_at_rows, fit(*learnt), store) for name, fit in BASELINES.items()

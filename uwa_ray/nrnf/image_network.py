@@ -14,20 +14,20 @@ from torch.nn import functional
 from uwa_ray.nrnf.images import images
 from uwa_ray.nrnf.inputs import Field, Query, Scene
 from uwa_ray.nrnf.source_spectrum import DECIBELS, SourceSpectrum, hats
-from uwa_ray.nrnf.waveguide import find_waveguide
+from uwa_ray.nrnf.waveguide import likely_depths
+from uwa_ray.training.layers import perceptron
 
 _KNOTS, _ANGLES, _NEAREST = 16, 24, 0.1
-_SEARCHED = 1500
+_SEARCHED_POSES, _SEARCHED_BINS, _CEPSTRA = 300, 200, 1000
+_SILENT = -5.0  # the logarithm of a reflection that was not found
 
 
 def _layers(inputs: int, width: int, outputs: int) -> nn.Module:
     """They start by saying nothing."""
-    last = nn.Linear(width, outputs)
-    for each in last.parameters():
+    layers = perceptron(inputs, width, outputs)
+    for each in layers[-1].parameters():
         nn.init.zeros_(each)
-    return nn.Sequential(
-        nn.Linear(inputs, width), nn.SiLU(), nn.Linear(width, width), nn.SiLU(), last
-    )
+    return layers
 
 
 class _Paths(NamedTuple):
@@ -157,21 +157,60 @@ class ImageNetwork(Field):
             doubt = remainder[:, 1] + self.spread_by_bin[query.bins]
             return DECIBELS * level, variance.sqrt() * doubt.exp()
 
+    def _travelled(self, query: Query) -> Tensor:
+        size = self.poses_at_once * len(self.smooth.T) // len(query.bins)
+        parts = torch.arange(len(query.yaw)).split(size)
+        return torch.cat([self._propagation(query.rows(some))[0] for some in parts])
+
+    def _unexplained(self, query: Query, levels: Tensor) -> Tensor:
+        """By any source spectrum, by each pose's overall level, and by the paths' ripples.
+
+        Those may be as shallow as a third of the predicted ones, since other paths fill the nulls.
+        """
+        speeds, both = (
+            hats(query.rpm.log(), self.source.knots),
+            torch.stack([levels, self._travelled(query)]),
+        )
+        both = both - speeds @ (torch.linalg.pinv(speeds) @ both)
+        heard, predicted = both - both.mean(2, keepdim=True)
+        depth = (heard * predicted).sum() / (predicted.square().sum() + 1e-9)
+        return heard - depth.clamp(1 / 3, 1) * predicted
+
+    def _assume(self, speed: float, surface: bool, depth: float | None) -> None:
+        """With no `depth` there is no bottom."""
+        self.found[0], self.found[1] = speed, depth or 2 * float(self.box[1, 2])
+        self.surface.fill_(-0.05 if surface else _SILENT)
+        grazing = torch.linspace(0, 1, _ANGLES)
+        self.bottom[:, 0] = (-4 * grazing).clamp(min=-1.2) if depth else _SILENT
+        self.bottom[:, 1] = -math.pi / 3 * (1 - grazing / 0.4).clamp(min=0)
+
+    def _search(self, query: Query, levels: Tensor) -> None:
+        """For the sound speed with the surface's echo alone, and then for the bottom."""
+        bins = query.bins[:: len(query.bins) // _SEARCHED_BINS + 1]
+        few = slice(None, None, len(levels) // _SEARCHED_POSES + 1)
+
+        def misfit(guess: tuple[float, bool, float | None]) -> float:
+            self._assume(*guess)
+            rest = self._unexplained(query.rows(few)._replace(bins=bins), levels[few][:, bins])
+            return float(rest.square().mean())
+
+        guesses = [(1500.0, False, None), *((each, True, None) for each in range(1400, 1600, 5))]
+        speed, surface, _ = best = min(guesses, key=misfit)
+        self._assume(*best)
+        given = (
+            query.source,
+            query.receiver,
+            self.source.frequencies,
+            self._unexplained(query, levels),
+        )
+        source, receiver, frequencies, ripples = (each.double().numpy() for each in given)
+        depths = likely_depths(source, receiver, frequencies, ripples, speed)
+        self._assume(*min(((speed, surface, each) for each in (None, *depths)), key=misfit))
+
     @torch.no_grad()
     def start_from(self, query: Query, psd: Tensor) -> None:
-        levels, distance = psd / DECIBELS, (query.receiver - query.source).norm(dim=1) + _NEAREST
-        self.source.start_from(query, levels + 2 * distance.log()[:, None])
-        some = slice(None, None, len(psd) // _SEARCHED + 1)
-        given = query.source[some], query.receiver[some], self.source.frequencies
-        ripples = (levels - self.source(query))[some]
-        found = find_waveguide(*(each.double().numpy() for each in (*given, ripples)))
-        quiet = levels.quantile(0.05, dim=0).min() - 1
-        self.found.copy_(torch.tensor([*found[:2], float(quiet), float(distance.median())]))
-        self.surface.fill_(-0.05 if found.surface else -3)
-        grazing = torch.linspace(0, 1, _ANGLES)
-        self.bottom[:, 0] = (-4 * grazing).clamp(min=-1.2) if found.bottom else -3
-        self.bottom[:, 1] = -math.pi / 3 * (1 - grazing / 0.4).clamp(min=0)
-        parts = (query.rows(some) for some in torch.arange(len(psd)).split(self.poses_at_once))
-        self.source.start_from(
-            query, levels - torch.cat([self._propagation(each)[0] for each in parts])
-        )
+        levels, some = psd / DECIBELS, slice(None, None, len(psd) // _CEPSTRA + 1)
+        self.found[2] = levels.quantile(0.05, dim=0).min() - 1
+        self.found[3] = (query.receiver - query.source).norm(dim=1).median() + _NEAREST
+        self._search(query.rows(some), levels[some])
+        self.source.start_from(query, levels - self._travelled(query))

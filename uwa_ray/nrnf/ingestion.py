@@ -69,7 +69,7 @@ def _measure(band: tuple[float, float], block: Block) -> tuple[Samples, NDArray[
 
 
 def _numbered(streams: list[Stream]) -> list[Stream]:
-    """In order of time. One with no run has that of an earlier one that it overlaps, or the next."""
+    """In order of time. One with no run joins an earlier one that it overlaps."""
     found, run, end = [], max(each.run or 0 for each in streams), -np.inf
     for each in sorted(streams, key=lambda each: each.start):
         if each.run is None:
@@ -113,13 +113,14 @@ def _blocks(
         )
     if lost:
         notes.append(
-            f"{lost:,} spectra lie outside the log or in its gaps of over {gap:g} s, and were left out"
+            f"{lost:,} spectra lie outside the log or in its gaps of over {gap:g} s, and "
+            "were left out"
         )
     return blocks
 
 
 def _plan(trial: Trial) -> _Plan:
-    given = trial.origin and Region(trial.origin.lat, trial.origin.lon, 0)
+    given = Region(trial.origin.lat, trial.origin.lon, 0) if trial.origin else None
     with blaming("hydrophones"):
         hydrophones = read_hydrophones(trial, given)
     fixes, origin, notes = read_navigation(

@@ -58,9 +58,9 @@ class Scene(NamedTuple):
         usual = self.speeds[len(self.speeds) // 2] if self.speeds else 1.0
         rpm = np.where(np.isnan(poses.rpm) | (not self.speeds), usual, np.maximum(poses.rpm, 1))
         columns = poses.source - self.middle, poses.receiver - self.middle, poses.yaw, rpm
-        source, receiver, yaw, rpm = (torch.tensor(each, dtype=torch.float32) for each in columns)
+        source, receiver, yaw, speed = (torch.from_numpy(each).float() for each in columns)
         chosen = torch.arange(len(self.frequencies)) if bins is None else torch.as_tensor(bins)
-        return Query(source, receiver, yaw, rpm, chosen)
+        return Query(source, receiver, yaw, speed, chosen)
 
 
 class Field(nn.Module):

@@ -18,7 +18,8 @@ _BLOCK = 30  # frequencies that share a directivity
 
 def hydrophones() -> dict[str, tuple[float, float, float]]:
     """Two vertical arrays of 24, and four ropes of two, on a line across the track."""
-    strings = {"A": (16, 0.1 + 0.4 * np.arange(24)), "B": (10, (3, 8)), "C": (5, (3, 8))}
+    array = [0.1 + 0.4 * i for i in range(24)]
+    strings = {"A": (16, array), "B": (10, [3.0, 8.0]), "C": (5, [3.0, 8.0])}
     return {
         f"{letter}{side}-{number}": (0.0, float(sign * offset), round(float(depth), 1))
         for letter, (offset, depths) in strings.items()

@@ -21,7 +21,7 @@ from uwa_ray.training.lesson import Lesson
 log = logging.getLogger(__name__)
 
 _MOST_VALUES = 400_000_000  # that a worker holds
-_MEASURED, _VALIDATED, _VALIDATED_BINS, _AT_ONCE = 4000, 1024, 128, 64
+_MEASURED, _VALIDATED, _VALIDATED_BINS, _AT_ONCE = 3000, 1024, 128, 64
 
 
 def at_most(count: int, rows: NDArray[np.intp]) -> NDArray[np.intp]:
@@ -51,9 +51,6 @@ class NrnfLesson(Lesson):
         if len(self.rows) < len(parts.train):
             log.warning("Training on a random %d of %d spectra", len(self.rows), len(parts.train))
         self.scene = Scene.around(store.poses[self.rows], store.frequencies)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_psd"}
 
     @cached_property
     def _psd(self) -> NDArray[np.float32]:

@@ -15,6 +15,7 @@ from uwa_ray.ocean.transect import Region
 from uwa_ray.table import Table, read_table
 
 _TIME_NAMES = r"t|(\w+_)?time(_?stamp)?(_\w+)?|date_?time\w*|utc|seconds|epoch"
+_SPREADSHEET_1970 = 25_569
 _SECONDS = {"ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0}
 
 
@@ -46,6 +47,7 @@ def table_positions(table: Table, origin: Region | None) -> tuple[Floats, Region
     x, y = table.find(r"(\w+_)?(x|east(ing)?)"), table.find(r"(\w+_)?(y|north(ing)?)")
     if x is not None and y is not None:
         level = np.transpose([table.numbers(i) * table.metres_per(i) for i in (x, y)])
+        origin = None
     elif lat is not None and lon is not None:
         lats, lons = table.numbers(lat), table.numbers(lon)
         if (wrong := np.abs(lats) > 90).any():
@@ -55,10 +57,9 @@ def table_positions(table: Table, origin: Region | None) -> tuple[Floats, Region
         first = np.isfinite(lats + lons).argmax()
         origin = origin or Region(lats[first], lons[first], 0)
         level = origin.project(lats, lons)
-        return np.column_stack([level, table.numbers(depth) * table.metres_per(depth)]), origin
     else:
         raise InputError(f"{table.file} needs `x` and `y`, or `lat` and `lon`. {table.describe()}")
-    return np.column_stack([level, table.numbers(depth) * table.metres_per(depth)]), None
+    return np.column_stack([level, table.numbers(depth) * table.metres_per(depth)]), origin
 
 
 def _times(table: Table, order: DateOrder | None) -> Floats:
@@ -68,7 +69,10 @@ def _times(table: Table, order: DateOrder | None) -> Floats:
     )
     texts = table.frame[column].dropna()
     if pd.api.types.is_numeric_dtype(texts) or not texts.astype(str).str.contains("[:T]").any():
-        return table.numbers(column) * _SECONDS.get(table.units[column], 1.0)
+        numbers = table.numbers(column)
+        if 30_000 < np.nanmedian(numbers) < 80_000 and 0 < np.nanmedian(np.diff(numbers)) < 5e-4:
+            return ((numbers - _SPREADSHEET_1970) * 86_400).round(3)  # a spreadsheet's days
+        return numbers * _SECONDS.get(table.units[column], 1.0)
     if date is not None and date != column and len(texts.iloc[0]) < 19:
         texts = (table.frame[date].astype(str) + " " + texts).dropna()
     with blaming(table.file):

@@ -23,7 +23,7 @@ def encoded(values: Tensor, octaves: int) -> Tensor:
 
 
 class SceneGrid(nn.Module):
-    """Learnt features on a lattice. A position's nearest nodes make a query, which attends to all."""
+    """Learnt features on a lattice. A position's nearest nodes attend to all of them."""
 
     nodes: Tensor
 

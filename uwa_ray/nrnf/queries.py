@@ -34,7 +34,7 @@ def _poses(given: Any) -> Poses:
 
 
 def predict(model: ModelLike, poses: Any) -> xr.Dataset:
-    """`psd`, its `psd_sd` and `far`, for a CSV file of poses, a DataFrame, or a list of mappings."""
+    """`psd`, its `psd_sd` and `far`, for poses in a CSV, a DataFrame or a list of mappings."""
     model, poses = load_model(model), _poses(poses)
     if len(poses) > (most := MOST_VALUES // len(model.frequencies)):
         raise InputError(
@@ -48,7 +48,7 @@ def predict(model: ModelLike, poses: Any) -> xr.Dataset:
 
 def write_spectra(found: xr.Dataset, path: Path) -> None:
     """A row for each pose, and a column of dB for each frequency."""
-    poses = Poses.broadcast(*(found[name].values for name in ("source_xyz", "receiver_xyz", "yaw")))  # type: ignore[call-arg]
+    poses = Poses.broadcast(*(found[name].values for name in ("source_xyz", "receiver_xyz", "yaw")))
     columns: dict[str, Any] = poses.columns() | {
         name: found[name].values for name in ("rpm", "far") if name in found
     }
@@ -63,8 +63,8 @@ def _band_levels(model: Model, poses: Poses, band: Band | None) -> tuple[Floats,
     bins = np.flatnonzero((hertz >= low) & (hertz <= high))
     if not len(bins) or low < hertz[0] - (hertz[1] - hertz[0]) or high > 2 * hertz[-1] - hertz[-2]:
         raise InputError(
-            f"--band: the model has {hertz[0]:g} to {hertz[-1]:g} Hz, every {hertz[1] - hertz[0]:g} "
-            f"Hz, and not {low:g} to {high:g} Hz"
+            f"--band: the model has {hertz[0]:g} to {hertz[-1]:g} Hz, every "
+            f"{hertz[1] - hertz[0]:g} Hz, and not {low:g} to {high:g} Hz"
         )
     widths, levels = np.gradient(hertz)[bins].astype(np.float32), []
     for first in range(0, len(poses), 1024):

@@ -1,4 +1,4 @@
-"""What a vehicle emits, before direction: a part that is fixed, and lines that turn with the shaft."""
+"""What a vehicle emits, before direction: a fixed part, and lines that turn with the shaft."""
 
 import math
 

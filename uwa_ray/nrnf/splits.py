@@ -48,7 +48,7 @@ def _some_stretches(store: SpectraStore, among: Mask, seed: int) -> Mask:
     found = np.zeros(len(among), bool)
     if store.time is None:  # a stretch is then a vehicle's position, in order of appearance
         _, first, inverse = np.unique(store.poses.source, True, True, axis=0)
-        order = first[inverse.ravel()]
+        order: NDArray[np.number] = first[inverse.ravel()]
     else:
         order = store.time
     moments, rank = np.unique(order[among], return_inverse=True)

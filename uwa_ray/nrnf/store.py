@@ -15,6 +15,7 @@ from uwa_ray.nrnf.poses import AXES, Poses
 from uwa_ray.nrnf.segments import SEGMENT
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.storage.place import FORMAT_VERSION, locate
+from uwa_ray.storage.travelling import Travelling
 from uwa_ray.version import VERSION
 
 KIND, CHUNK, PSD_UNITS = "spectra", 256, "dB re 1 µPa²/Hz"
@@ -60,7 +61,7 @@ def _open(url: str) -> xr.Dataset:
         raise InputError("it is not a Zarr store that xarray can read") from None
 
 
-class SpectraStore:
+class SpectraStore(Travelling):
     """Its poses are in memory, and travel with it."""
 
     def __init__(self, location: str | os.PathLike[str]) -> None:
@@ -77,9 +78,6 @@ class SpectraStore:
             self.run, self.time = self._optional("run"), self._seconds()
         self.simulated = bool(self._arrays.attrs.get("simulated"))
         self.has_floor = "psd_expected" in self._arrays
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_arrays"}
 
     @cached_property
     def _arrays(self) -> xr.Dataset:

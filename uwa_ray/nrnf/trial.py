@@ -52,6 +52,7 @@ class HydrophonesSpec(Part):
     file: f.File | None = None
     """A CSV with a hydrophone's keys as its columns."""
     each: Annotated[list[Hydrophone], Field(min_length=1)] | None = None
+    """The list, in place of a file."""
 
 
 class RecordingSpec(Part):
@@ -69,6 +70,7 @@ class RecordingSpec(Part):
 
 class Trial(Part):
     recordings: Annotated[list[RecordingSpec], Field(min_length=1)]
+    """A list, with an entry for each start of a recorder."""
     hydrophones: Annotated[
         HydrophonesSpec, shorthand(lambda value: {"file" if f.is_path(value) else "each": value})
     ]

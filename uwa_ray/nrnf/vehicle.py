@@ -1,12 +1,13 @@
 """A simulated vehicle: its noise, its directivity, its runs, and the log of its navigation."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from uwa_ray.nrnf.navigation import Navigation
 from uwa_ray.ocean.environment import Floats
+from uwa_ray.signals.noise import wavering
 
 SPEEDS, RUNS = (2000, 3000, 4000), 4
 _BLADES, _GEAR, _METRES_PER_TURN = 3, 7.4, 0.03
@@ -40,7 +41,7 @@ def tones(rpm: float) -> tuple[Floats, Floats]:
 def directivity(yaw: float, leaving: Floats, frequencies: Floats) -> Floats:
     """Amplitudes by (..., frequency), along unit vectors: loud astern and abeam, and uneven."""
     east, north, down = np.moveaxis(leaving.astype(np.float32)[..., None], -2, 0)
-    sine, cosine = np.float32([np.sin(np.radians(yaw)), np.cos(np.radians(yaw))])  # type: ignore[misc, arg-type]
+    sine, cosine = math.sin(math.radians(yaw)), math.cos(math.radians(yaw))
     ahead, starboard = east * sine + north * cosine, east * cosine - north * sine
     kilohertz = (frequencies / 1000).astype(np.float32)
     level = -(2 + 0.6 * kilohertz) * ahead + (1 + 0.5 * kilohertz) * (starboard**2 + down**2)
@@ -60,10 +61,7 @@ def _run(number: int, rpm: float, start: float, random: np.random.Generator) -> 
     time = np.arange(0, 2 * _LEG / speed, _LOG_STEP)
 
     def wander(seconds: float) -> Floats:
-        """Of unit variance."""
-        width = seconds / _LOG_STEP
-        smooth = gaussian_filter1d(random.standard_normal(len(time)), width, mode="wrap")
-        return smooth * np.sqrt(2 * np.sqrt(np.pi) * width)
+        return wavering(len(time), seconds / _LOG_STEP, random)
 
     past_turn = speed * time - _LEG
     x, y = _TURNING_POINT - np.hypot(past_turn, 1), np.tanh(past_turn) + 0.6 * wander(15)

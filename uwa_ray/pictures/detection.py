@@ -117,7 +117,8 @@ def plot_detection(report: Report, view: View, output: str | os.PathLike[str]) -
     rows = {"mean": 1.5, "gram": 3.0}
     rows |= {"bearings": 1.8} if len(view.bearings) else {}
     rows |= {"timeline": 1.2} if len(report.timeline) > 1 else {}
-    title = f"{report.recording}: {'a' if report.present else 'no'} vessel, at a probability of {report.probability:.2f}"
+    verdict = "a vessel is" if report.present else "no vessel is"
+    title = f"{report.recording}: {verdict} detected (probability {report.probability:.2f})"
     with figure(output, (10, 1.2 * sum(rows.values())), title) as drawn:
         axes = drawn.subplot_mosaic([[name] for name in rows], height_ratios=list(rows.values()))
         if len(view.times):

@@ -71,7 +71,7 @@ def plot_directivity(found: xr.Dataset, output: str | os.PathLike[str]) -> Figur
         closed = found.isel(aspect=[*range(found.sizes["aspect"]), 0])
         for band, level in zip(closed["band"].values, closed["level"].values, strict=True):
             axes.plot(np.radians(closed["aspect"]), level, label=band)
-        names = ["Bow", "45°", "Starboard", "135°", "Stern", "225°", "Port", "315°"]
+        names = ["Bow", "45°", "Stbd", "135°", "Stern", "225°", "Port", "315°"]
         axes.set_xticks(np.radians(np.arange(0, 360, 45)), names)
         axes.tick_params(axis="x", pad=12)
         axes.set(ylim=(float(found["level"].min()) - 8, None), title=_conditions(found))

@@ -68,7 +68,10 @@ _Loader.add_implicit_resolver(
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    text = read_text(path, MOST_BYTES)
+    return parse_yaml(read_text(path, MOST_BYTES))
+
+
+def parse_yaml(text: str) -> dict[str, Any]:
     try:
         _inspect(text)
         content = yaml.load(text, _Loader)
@@ -95,10 +98,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return content
 
 
-def _models_in(annotation: Any) -> list[type[BaseModel]]:
+def models_in(annotation: Any) -> list[type[BaseModel]]:
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return [annotation]
-    return [model for each in typing.get_args(annotation) for model in _models_in(each)]
+    return [model for each in typing.get_args(annotation) for model in models_in(each)]
 
 
 def _wrong_number(value: Any) -> str:
@@ -113,7 +116,7 @@ def _describe(error: ValidationError, model: type[BaseModel]) -> str:
     keys = [key for key in fault["loc"] if isinstance(key, str) and key != "[key]"]
     if fault["type"] == "extra_forbidden":
         for key in keys[:-1]:
-            model = _models_in(model.model_fields[key].annotation)[0]
+            model = models_in(model.model_fields[key].annotation)[0]
         near = difflib.get_close_matches(keys[-1].lower(), model.model_fields, 1, 0.5)
         cause = (
             f"unknown key. Did you mean `{near[0]}`?"

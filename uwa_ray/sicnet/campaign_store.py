@@ -15,9 +15,10 @@ from uwa_ray.montecarlo.reading import open_store
 from uwa_ray.montecarlo.tally import STEPS_PER_DB
 from uwa_ray.sicnet.inputs import Scene
 from uwa_ray.storage.place import locate
+from uwa_ray.storage.travelling import Travelling
 
 
-class CampaignStore:
+class CampaignStore(Travelling):
     """Its small variables are in memory, and travel with it."""
 
     def __init__(self, location: str | os.PathLike[str]) -> None:
@@ -29,9 +30,6 @@ class CampaignStore:
         self.edges, self.split = bin_edges(store["tl_bin"].values), store["split"].values
         self.marks = [each[:12] for each in store["scenario_id"].values]
         self.conditions = {name: store[name].values for name in CONDITIONS}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_arrays"}
 
     @cached_property
     def _arrays(self) -> xr.Dataset:

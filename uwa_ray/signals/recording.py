@@ -47,6 +47,9 @@ class Recording:
     rail: float
     """A sample this large is at the end of the converter's range."""
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def name(self) -> str:
         return ", ".join(path.name for path in self.paths[:2]) + ", ..." * (len(self.paths) > 2)

@@ -4,9 +4,9 @@ The regressions are those of "Innovative Regression Model for Frequency-Dependen
 Strength in the Aquatic Environment", called "the paper" here.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from uwa_ray.errors import imported
+from uwa_ray.lazy import lazily
 
 if TYPE_CHECKING:
     from uwa_ray.source_strength.correction import correct
@@ -18,18 +18,13 @@ if TYPE_CHECKING:
 
 __all__ = ["correct", "fit", "load_model", "predict", "predict_table", "simulate_tank"]
 
-# Imported on first use, so that one prediction waits for neither pandas nor scipy.
-_HOMES = {
-    "correct": "correction",
-    "fit": "fitting",
-    "load_model": "model",
-    "predict": "prediction",
-    "predict_table": "tables",
-    "simulate_tank": "tank",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(imported(f"source_strength.{_HOMES[name]}"), name)
+__getattr__ = lazily(
+    {
+        "correct": "source_strength.correction",
+        "fit": "source_strength.fitting",
+        "load_model": "source_strength.model",
+        "predict": "source_strength.prediction",
+        "predict_table": "source_strength.tables",
+        "simulate_tank": "source_strength.tank",
+    }
+)

@@ -107,12 +107,13 @@ def read_measurements(
         for name in ("temperature", "salinity")
         if table.find(NAMES[name]) is not None
     ]
-    if frequency.max() < 1000:
-        notes.append("The frequencies are read as Hz. If they are kHz, put (kHz) in the header.")
-    if (
-        distance.min() >= 5
-        and frequency.min() >= 50e3
-        and not table.units[table.require(NAMES["distance"], "distance")]
-    ):
-        notes.append("The distances are read as metres. If they are cm, put (cm) in the header.")
+    doubtful = {
+        "frequency": (frequency.max() < 1000, "Hz or kHz"),
+        "distance": (distance.min() >= 5 and frequency.min() >= 50e3, "m or cm"),
+    }
+    for name, (doubt, units) in doubtful.items():
+        if doubt and not table.units[table.require(NAMES[name], name)]:
+            raise InputError(
+                f"{path.name}: `{name}` could be in {units}. Give its header a (unit)"
+            )
     return Measurements(frequency, distance, intensity, _conditions(table, match), notes)

@@ -1,16 +1,16 @@
 """What the loop is given: a network, its examples and its measures."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
 from torch import Tensor, nn
 
+from uwa_ray.storage.travelling import Travelling
 from uwa_ray.training.settings import Training
 
 
-class Lesson(ABC):
+class Lesson(Travelling, ABC):
     """It is sent to every worker, so it holds where its data is, and none of it.
 
     A batch is any nest of tuples of tensors.
@@ -19,7 +19,7 @@ class Lesson(ABC):
     measure: ClassVar[str]
     """The name of the validation score, of which less is better."""
 
-    store_type: ClassVar[Callable[[Any], Any]]
+    store_type: ClassVar[type]
     config_type: ClassVar[type[BaseModel]]
     """A lesson is made from an opened store and a checked configuration."""
     search: ClassVar[dict[str, Any]]
@@ -34,7 +34,7 @@ class Lesson(ABC):
     @abstractmethod
     def network(self) -> nn.Module: ...
 
-    def prepare(self, network: nn.Module) -> None:  # noqa: B027
+    def prepare(self, network: nn.Module) -> None:
         """Before the first step, set what is better measured from the data than learnt."""
 
     @abstractmethod

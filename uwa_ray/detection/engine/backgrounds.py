@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
-from scipy.ndimage import gaussian_filter1d
 
 from uwa_ray.detection.engine.sea import SOUND_SPEED
 from uwa_ray.ocean.environment import Floats
-from uwa_ray.signals.beamforming import Phasors, steering
+from uwa_ray.signals.beamforming import Phasors, phasors, steering
 from uwa_ray.signals.geometry import Geometry
+from uwa_ray.signals.noise import wavering
 from uwa_ray.signals.recording import Samples
 from uwa_ray.signals.spectra import hann, welch
 
@@ -34,12 +34,6 @@ def white(array: Geometry, seconds: int, random: np.random.Generator) -> Backgro
     return Background(
         random.standard_normal((len(array), seconds * RATE), np.float32), _flat(len(array))
     )
-
-
-def _wavering(count: int, width: float, random: np.random.Generator) -> Floats:
-    """Of unit variance, and smooth over `width` points."""
-    smooth = gaussian_filter1d(random.standard_normal(count), width, mode="wrap")
-    return smooth * np.sqrt(2 * np.sqrt(np.pi) * width)
 
 
 def _steady(array: Geometry, random: np.random.Generator) -> Phasors:
@@ -79,17 +73,31 @@ def _add_transients(sound: Samples, array: Geometry, random: np.random.Generator
         )
 
 
+def _add_faint_lines(
+    sound: Samples, array: Geometry, density: Floats, random: np.random.Generator
+) -> None:
+    """Of ships beyond the horizon, with an energy SNR of up to 13 dB. `density` is by band."""
+    times = np.arange(sound.shape[1]) / RATE
+    for _ in range(random.integers(1, 6)):
+        hertz, leads = (
+            10 ** random.uniform(1.3, 2.7),
+            array.ahead(random.uniform(0, 360)) / SOUND_SPEED,
+        )
+        power = random.uniform(3, 20) * density[int(hertz / BAND)] * 2 / sound.size
+        sound += np.float32(np.sqrt(2 * power)) * phasors(hertz * (times + leads[:, None])).real
+
+
 def mixed(
     array: Geometry, seconds: int, random: np.random.Generator, rough: bool = False
 ) -> Background:
-    """A `rough` one also has the slopes, resonances and surges of real recordings."""
+    """A `rough` one also has the slopes, resonances, surges and faint lines of real recordings."""
     steady, cells = _steady(array, random), seconds * RATE // 2
     level = np.sqrt(steady[:, 0, 0].real)
     shape = np.interp(np.arange(cells) / seconds, BANDS, level)
     if rough:
         hertz = np.arange(RATE // 2) + 0.5
         ripples = sum(
-            random.uniform(0, most) * _wavering(len(hertz), width, random)
+            random.uniform(0, most) * wavering(len(hertz), width, random)
             for width, most in ((1.5, 1.0), (6, 2.5), (40, 5))
         )
         tilt = -random.uniform(0, 20) * np.log10(hertz + 5)
@@ -101,10 +109,12 @@ def mixed(
     )
     spectrum = (draws @ np.linalg.cholesky(coherence).mT) * (shape * np.float32(0.5**0.5))
     sound = scipy.fft.irfft(spectrum.reshape(cells, -1).T, 2 * cells, norm="ortho")
-    gusts = 10 ** (random.uniform(0, 5 if rough else 2) / 20 * _wavering(10 * seconds, 8, random))
+    gusts = 10 ** (random.uniform(0, 5 if rough else 2) / 20 * wavering(10 * seconds, 8, random))
     gusts = np.interp(np.arange(2 * cells) * 10 / RATE, np.arange(len(gusts)), gusts)
     sound *= (gusts / np.sqrt(np.mean(gusts**2))).astype(np.float32)
     _add_transients(sound, array, random)
+    if rough and random.random() < 0.5:
+        _add_faint_lines(sound, array, shape[:, 0, 0] ** 2, random)
     return Background(sound, coherence * (shape**2).mean(axis=1, keepdims=True) / (RATE // 2))
 
 

@@ -22,8 +22,6 @@ _Snr = Annotated[float, Field(ge=-80, le=40)]
 
 
 class Sizes(Part):
-    """Of one partition, in each background."""
-
     sources: _Count
     """Vessels, which no other partition has."""
     repeats: _Count
@@ -34,16 +32,20 @@ class Sizes(Part):
 
 class DetectionCampaign(Part):
     kind: Literal["detection"]
+    """`detection`."""
     array: f.File | None = None
     """A geometry file. By default, 16 hydrophones on a circle of radius 4 m."""
     seconds: Annotated[Count, Field(ge=SHORTEST, le=LONGEST)] = LONGEST
+    """Of each observation, from 2 to 30."""
     backgrounds: Annotated[Several[Literal["white", "mixed", "varied"]], f.DISTINCT] = [
         "white",
         "mixed",
     ]
+    """Any of `white`, `mixed` and `varied`."""
     noise: f.Files | None = None
     """Recordings with no vessel, which add the background `recorded`."""
     train: Sizes = Sizes(sources=480, repeats=3, noise=960)
+    """The size of this partition, in each background."""
     validation: Sizes = Sizes(sources=96, repeats=2, noise=96)
     calibration: Sizes = Sizes(sources=96, repeats=4, noise=2000)
     test: Sizes = Sizes(sources=96, repeats=3, noise=2000)
@@ -113,13 +115,13 @@ def draw_scenes(campaign: DetectionCampaign, hydrophones: int) -> Iterator[Scene
                     *[np.nan] * 4,
                 )
                 if index < targets:
-                    # Less of the array or of the time is made up for, so that the task stays as hard.
+                    # Less of the array or of the time is made up for in SNR.
                     louder = 10 * np.log10(hydrophones * campaign.seconds / (count * seconds))
                     scene = scene._replace(
                         source=first + index % sizes.sources,
                         snr_db=_snr(campaign, partition, index // sizes.sources, random) + louder,
                         bearing=random.uniform(0, 360),
-                        range=random.uniform(*campaign.ranges),
+                        range=random.uniform(campaign.ranges[0], campaign.ranges[1]),
                         depth=random.choice(VESSEL_DEPTHS),
                     )
                 yield scene

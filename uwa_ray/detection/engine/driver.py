@@ -12,10 +12,10 @@ from uwa_ray import cluster
 from uwa_ray.detection.engine import sea, vessels
 from uwa_ray.detection.engine.backgrounds import RATE
 from uwa_ray.detection.engine.campaign import PARTITIONS, DetectionCampaign, draw_scenes
+from uwa_ray.detection.engine.layout import AXES, KIND, UNITS
 from uwa_ray.detection.engine.scenes import Scene, Stage, offsets_for
 from uwa_ray.detection.engine.tasks import BATCH, Batch, Writer, observe, solve_radial, write_batch
 from uwa_ray.detection.front import evidence
-from uwa_ray.detection.store import AXES, KIND, UNITS
 from uwa_ray.errors import InputError, blaming
 from uwa_ray.montecarlo.reading import open_store
 from uwa_ray.montecarlo.scheduling import in_order, on_every_node

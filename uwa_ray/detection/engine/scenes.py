@@ -108,10 +108,8 @@ class Stage:
         # A line's amplitude is unknown, and the broadband is Gaussian (Stoica and Nehorai, 1990).
         weights: Any = np.append(np.ones(count), (gain / (BAND + gain))[count:])
         bound = np.degrees(max(2 * scene.seconds * weights @ slope, 1e-6) ** -0.5)
-        labels = (
-            np.append(each, blank[count:]) for each in (vessel.frequencies, decibels(energies))
-        )
-        return sound, array, Labels(*labels, float(bound))  # type: ignore[call-arg]
+        lines = np.append(vessel.frequencies, blank[count:])
+        return sound, array, Labels(lines, np.append(decibels(energies), blank[count:]), bound)
 
 
 def _radiated(

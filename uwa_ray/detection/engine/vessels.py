@@ -1,4 +1,4 @@
-"""A vessel's noise: lines of its shaft, blades and machinery that wander, and modulated broadband."""
+"""A vessel's noise: lines of its shaft, blades and machinery, and modulated broadband."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ from uwa_ray.signals.beamforming import Phasors, phasors
 from uwa_ray.signals.recording import Samples
 
 MOST_LINES, LINE_BAND = 12, (40.0, 700.0)
+MOST_UNSTEADY = 0.012
+"""The share of its frequency by which a line of a `varied` scene may wander."""
 _LINE_SHARE, _SPREAD_DB, _WANDER, _APART = 0.6, 10.0, 0.1, 3.0
 
 
@@ -25,6 +27,8 @@ class Vessel(NamedTuple):
     """Above this (Hz), the broadband falls by 6 dB an octave."""
     modulation: float
     """Of the broadband, at the blade rate."""
+    pace: float = 1.0
+    """How much faster than in the benchmark its lines swing."""
 
 
 def draw_vessel(seed: int, number: int) -> Vessel:
@@ -36,7 +40,9 @@ def draw_vessel(seed: int, number: int) -> Vessel:
     )
     lowest, offered = LINE_BAND[0] / shaft, []
     offered += list(blades * shaft * (np.ceil(lowest / blades) + np.arange(count // 3)))
-    offered += list(shaft * random.integers(np.ceil(lowest), 300 / shaft, count // 4))
+    offered += list(
+        shaft * random.integers(int(np.ceil(lowest)), int(300 / shaft), int(count) // 4)
+    )
     offered += list(random.uniform(*LINE_BAND, 10 * MOST_LINES))
     lines: list[float] = []
     for each in offered:
@@ -55,13 +61,16 @@ def draw_vessel(seed: int, number: int) -> Vessel:
 
 
 def restless(vessel: Vessel, random: np.random.Generator) -> Vessel:
-    """As real ones may be: with fewer lines, which wander by up to 1 Hz and differ more."""
+    """As real ones may be: with fewer lines, which differ more and wander with the engine."""
     kept = np.sort(random.permutation(len(vessel.powers))[: random.integers(2, MOST_LINES + 1)])
     powers = vessel.powers[kept] * 10 ** random.uniform(-1, 0, len(kept))
+    unsteady = MOST_UNSTEADY * 10 ** random.uniform(-1.5, 0) * (random.random() < 0.7)
     return vessel._replace(
         frequencies=vessel.frequencies[kept],
         powers=powers / powers.sum() * random.uniform(0.2, 0.8),
-        wander=vessel.wander[kept] * 10 ** random.uniform(0, 1),
+        wander=vessel.wander[kept]
+        + vessel.frequencies[kept] * unsteady * random.uniform(0.5, 1, len(kept)),
+        pace=10 ** random.uniform(0, 1),
     )
 
 
@@ -76,6 +85,7 @@ def line_waves(vessel: Vessel, times: Floats, random: np.random.Generator) -> Ph
     periods, turn, start = random.uniform([15, 0, 0], [60, 1, 1], (len(vessel.powers), 3)).T[
         ..., None
     ]
+    periods = periods / vessel.pace
     swing = np.sin((2 * np.pi * (times / periods + turn)).astype(np.float32))
     strayed = (vessel.wander[:, None] * periods / (2 * np.pi)).astype(np.float32) * swing
     return phasors(vessel.frequencies[:, None] * times + start + strayed)

@@ -10,6 +10,7 @@ from uwa_ray.ocean.environment import Floats
 from uwa_ray.signals.beamforming import quadratic, steering
 from uwa_ray.signals.recording import Samples
 
+_MOST_MOVES = 12
 _COSINES = np.linspace(0.6, 1.3, 15)
 COSINE_SCATTER = 0.04
 """Of one line's cosine of elevation, as its paths interfere."""
@@ -62,10 +63,15 @@ def arrival(
     assert aperture.geometry is not None
     elevations, step = aperture.elevations(0.4, 31), 360 / len(aperture.bearings)
     bearing, sd = aperture.bearings[beam * len(aperture.bearings) // aperture.beams], np.nan
-    for reach in (1.5 * step, 0.25 * step) if aperture.has_bearing else ():
-        tried = bearing + np.linspace(-reach, reach, 13)
+    reaches = [0.25 * step, 1.5 * step] * aperture.has_bearing
+    for _ in range(_MOST_MOVES):
+        if not reaches:
+            break
+        tried = bearing + np.linspace(-reaches[-1], reaches[-1], 13)
         each = likelihood(aperture.leads(tried, elevations)).reshape(len(cells), len(tried), -1)
         bearing, sd = summit(tried, logsumexp(each, axis=2).sum(axis=0))
+        if tried[0] < bearing < tried[-1]:  # otherwise a small array's broad peak lies further on
+            reaches.pop()
     elevation = elevations[likelihood(aperture.leads(bearing, elevations)).sum(axis=0).argmax()]
     if aperture.geometry.plan != "area":
         return Arrival(bearing % 360, min(sd, 90.0), elevation, np.nan, np.nan)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.fft
+from numpy.typing import NDArray
 from scipy.ndimage import median_filter, uniform_filter1d
 
 from uwa_ray.signals.beamforming import Phasors
@@ -17,7 +18,7 @@ _FLOOR_WIDTH, _TAPER = 17, 0.07  # Hz; the share of the stretch at each end
 
 
 def running_floor(cells: Samples, per_hertz: int) -> Samples:
-    """The background under powers by (row, cell), for each hertz. It is a median, so lines miss it."""
+    """The background under powers by (row, cell), for each hertz. Lines do not lift it."""
     blocks = cells.reshape(len(cells), -1, per_hertz) @ np.full(
         per_hertz, 1 / per_hertz, np.float32
     )
@@ -53,5 +54,5 @@ class Cells:
         shares = (floor / floor.sum(axis=1, keepdims=True)).mean(axis=0)
         return cls(np.ascontiguousarray(white.reshape(len(steady), -1).T), shares, seconds, top)
 
-    def searched(self, frequencies: Samples) -> Samples:
+    def searched(self, frequencies: NDArray[np.floating]) -> NDArray[np.bool_]:
         return (frequencies >= LOWEST) & (frequencies <= self.top - 1)

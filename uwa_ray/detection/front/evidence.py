@@ -1,4 +1,4 @@
-"""All that is measured in one stretch. The encoder weighs it, and every reported number is of it."""
+"""All that is measured in one stretch. The encoder weighs it, and reports quote it."""
 
 from typing import Any, NamedTuple
 
@@ -66,7 +66,7 @@ def _by_bearing(beams: Samples, aperture: Aperture) -> Samples:
     return beams.reshape(len(aperture.bearings), -1).max(axis=1)
 
 
-def _classical(found: Scan, aperture: Aperture) -> tuple[float, Samples, Samples]:
+def _classical(found: Scan, aperture: Aperture) -> tuple[float, Any, Samples]:
     row, beam = np.unravel_index(found.cfar.argmax(), found.cfar.shape)
     bins, bearing = peak_bins(found.cfar[:, beam]), np.nan
     if aperture.has_bearing:

@@ -1,4 +1,4 @@
-"""Taking knocks, calls and surges out of a stretch, since each would pass for a line or hide one."""
+"""Taking knocks, calls and surges out of a stretch, which would pass for lines or hide them."""
 
 import numpy as np
 import scipy.fft
@@ -8,7 +8,7 @@ from uwa_ray.signals.beamforming import Phasors
 from uwa_ray.signals.recording import Samples
 from uwa_ray.signals.spectra import hann, power, short_time
 
-_SURGE = 1.3  # a frame is turned down to this many times the usual power
+_LULL, _SURGE = 0.3, 1.3  # a frame is brought to within these multiples of the usual power
 _SPREADS = 7.0  # a cell is taken out when it is this far over its frequency's median
 
 
@@ -17,14 +17,15 @@ def _gains(levels: Samples) -> Samples:
     count, tiny = len(levels), np.float32(1e-10 * levels.mean() + 1e-30)
     ratios = (levels + tiny) / (np.sort(levels, axis=0)[count // 2] + tiny)
     surge = np.sort(ratios, axis=1)[:, ratios.shape[1] // 2, None]
-    surge = np.maximum(surge / np.median(surge), 1)
-    usual, high = np.sort(ratios := ratios / surge, axis=0)[[count // 2, count * 5 // 6]]
+    surge = np.maximum(surge / np.median(surge), np.float32(1e-8))
+    ratios /= surge / surge.clip(_LULL, 1)
+    usual, high = np.sort(ratios, axis=0)[[count // 2, count * 5 // 6]]
     limit = usual * (1 + _SPREADS * uniform_filter1d(np.clip(high / usual - 1, 0.2, 4), 25))
-    return ~maximum_filter(ratios > limit, (3, 3)) * np.sqrt(_SURGE / np.maximum(surge, _SURGE))
+    return ~maximum_filter(ratios > limit, (3, 3)) * np.sqrt(surge.clip(_LULL, _SURGE) / surge)
 
 
 def steadied(samples: Samples, rate: int) -> tuple[Samples, Phasors]:
-    """The sound, without offset and at unit scale, and its frames of 0.5 s by (channel, frame, bin)."""
+    """The sound at unit scale, and its frames of 0.5 s by (channel, frame, bin)."""
     hop, length = rate // 4, samples.shape[1]
     samples = samples - samples.mean(axis=1, keepdims=True)
     samples /= np.abs(samples).max(axis=1, keepdims=True) + np.float32(1e-30)

@@ -36,11 +36,6 @@ class LanguageLesson(Lesson):
         self.encoder = load_model(config.model.encoder)
         pretrained(config.model.name)  # a wrong name is refused before Ray starts
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in vars(self).items() if name not in ("_learnt", "_held")
-        }
-
     @cached_property
     def _learnt(self) -> Scenes:
         return Scenes(self.store, self.encoder, self.store.rows("train"))

@@ -35,7 +35,7 @@ class Model:
 
     @torch.inference_mode()
     def explain(self, report: Report, weighed: Weighed, surroundings: Surroundings | None) -> None:
-        """Add its probability to the report, and its explanation if that agrees with the evidence."""
+        """Add its probability to the report, and its explanation if the evidence agrees."""
         section = surroundings.section(weighed.evidence.bearing[0]) if surroundings else None
         parts = weighed.judged.tokens, [priors_of(section)], [facts_of(report)]
         prompts = Prompts(*(torch.tensor(each, dtype=torch.float32) for each in parts))

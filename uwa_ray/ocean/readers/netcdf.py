@@ -10,6 +10,7 @@ import xarray as xr
 from uwa_ray.errors import InputError
 
 _HDF, _SMALL = b"\x89HDF", 2**23  # how netCDF-4 begins; bytes
+_LONGEST_AXIS = 20_000_000
 
 # Per axis: its CF letter, its units, its standard names and its usual names.
 _AXES = {
@@ -35,8 +36,20 @@ def is_netcdf(path: Path) -> bool:
 
 
 def _open(source: Path | bytes) -> xr.Dataset:
-    return xr.open_dataset(
-        source, engine="netcdf4", decode_times=False, decode_timedelta=False, cache=False
+    """An index would read its whole axis before the size could be checked."""
+    found = xr.open_dataset(
+        source,
+        engine="netcdf4",
+        decode_times=False,
+        decode_timedelta=False,
+        cache=False,
+        create_default_indexes=False,
+    )
+    for name, size in found.sizes.items():
+        if size > _LONGEST_AXIS:
+            raise InputError(f"`{name}` has {size:,} points, and the limit is {_LONGEST_AXIS:,}")
+    return found.assign_coords(
+        {name: found[name].variable.load() for name in found.sizes if name in found.variables}
     )
 
 
@@ -51,6 +64,8 @@ def open_netcdf(path: Path) -> xr.Dataset:
     try:
         contents = path.read_bytes() if path.stat().st_size < _SMALL else b""
         return _open_contents(contents) if contents.startswith(_HDF) else _open(path)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path.name} is not a readable netCDF file. Was its download cut short?"

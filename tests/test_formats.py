@@ -1,0 +1,24 @@
+"""What was stored in each format version opens whole."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import xarray as xr
+
+from tests.formats import STORES, answers, digests
+from uwa_ray.storage import place
+from uwa_ray.training import folder
+
+ARCHIVES = Path(__file__).with_name("formats")
+
+
+@pytest.mark.parametrize("version", range(1, max(place.FORMAT_VERSION, folder.FORMAT_VERSION) + 1))
+def test_stores_and_models_open_whole(tmp_path, version):
+    shutil.unpack_archive(ARCHIVES / f"v{version}.zip", tmp_path)
+    expected = json.loads((tmp_path / "expected.json").read_text())
+    for name in STORES:
+        assert digests(tmp_path / name) == expected[name]
+        assert set(xr.open_zarr(tmp_path / name, chunks=None).variables) == set(expected[name])
+    assert answers(tmp_path) == pytest.approx(expected["answers"], rel=2e-3)

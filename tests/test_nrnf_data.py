@@ -1,0 +1,202 @@
+"""A trial's files to spectra, and the simulated lake."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.signal
+import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
+
+import uwa_ray
+from uwa_ray import InputError, nrnf
+from uwa_ray.nrnf import lake, segments, simulation, vehicle
+from uwa_ray.nrnf.clock import parse_times
+from uwa_ray.nrnf.navigation import read_navigation
+
+RATE = 16_000
+
+
+@pytest.fixture
+def trial(tmp_path):
+    """Two hydrophones hear 12 s of a 1 kHz tone of 120 dB in noise of 60 dB re 1 µPa²/Hz."""
+    times = np.arange(12 * RATE) / RATE
+    noise = np.random.default_rng(0).standard_normal((len(times), 2)) * 1e3 * np.sqrt(RATE / 2)
+    pressure = noise + 1e6 * np.sqrt(2) * np.sin(2 * np.pi * 1000 * times)[:, None]
+    volts = pressure * 10 ** (np.array([-160, -170]) / 20)
+    soundfile.write(tmp_path / "both.wav", volts / 2, RATE, "PCM_24")
+    seconds = np.arange(100, 113.0)
+    log = {"time": seconds, "x": seconds - 100, "y": 3, "depth": 5, "yaw": (seconds * 4 - 64) % 360}
+    pd.DataFrame(log).to_csv(tmp_path / "nav.csv", index=False)
+    return {
+        "recordings": [{"file": tmp_path / "both.wav", "start": 100}],
+        "hydrophones": [
+            {"x": 0, "y": 0, "depth": 2, "sensitivity": -160},
+            {"x": 0, "y": 9, "depth": 8},
+        ],
+        "sensitivity": -170,
+        "full_scale": 2,
+        "navigation": tmp_path / "nav.csv",
+    }
+
+
+def ingested(trial, tmp_path):
+    return nrnf.ingest(trial, tmp_path / "out.zarr", overwrite=True, progress=False).load()
+
+
+@pytest.mark.parametrize("rate", [12_000, 44_100])
+def test_welch_is_scipys(rate):
+    sound = np.random.default_rng(0).standard_normal(segments.segment_frames(rate), np.float32)
+    size = round(0.4 * rate)
+    hertz, density = scipy.signal.welch(sound, rate, "hann", size, size - size // 4)
+    assert len(segments.frequencies()) == 1981
+    np.testing.assert_allclose(hertz[segments.bins()], segments.frequencies())
+    np.testing.assert_allclose(
+        segments.spectra(sound, rate), 10 * np.log10(density[segments.bins()]), atol=1e-3
+    )
+
+
+def test_a_tone_and_noise_have_their_levels(cluster, trial, tmp_path):
+    found = ingested(trial, tmp_path)
+    density = (10 ** (found["psd"] / 10)).groupby(found["hydrophone"]).mean()
+    tone = density.sel(frequency=slice(990, 1010)).sum("frequency") * 2.5
+    np.testing.assert_allclose(10 * np.log10(tone), 120, atol=0.02)
+    np.testing.assert_allclose(
+        10 * np.log10(density.sel(frequency=slice(1100, None)).mean("frequency")), 60, atol=0.05
+    )
+    assert found.sizes["sample"] == 20
+    np.testing.assert_allclose(found["source_xyz"][:, 0], found["time"] - 100)
+    np.testing.assert_allclose(found["yaw"], (found["time"] * 4 - 64) % 360)
+    assert "through north" in found.attrs["notes"]
+
+
+def test_faults_are_left_out_and_reported(cluster, trial, tmp_path):
+    sound, _ = soundfile.read(tmp_path / "both.wav")
+    sound[RATE // 2 : RATE // 2 + 50, 0], sound[3 * RATE : 3 * RATE + 800, 1] = 1, 0
+    soundfile.write(tmp_path / "a.flac", sound[:, 0], RATE)
+    soundfile.write(tmp_path / "b.wav", sound[: 11 * RATE, 1], RATE, "PCM_24")
+    log = pd.read_csv(tmp_path / "nav.csv")
+    log[~log["time"].between(106, 108)].to_csv(tmp_path / "nav.csv", index=False)
+    files = [tmp_path / "a.flac", tmp_path / "b.wav"]
+    found = ingested(
+        trial | {"recordings": [{"file": files, "start": 107, "clock_offset": 7}]}, tmp_path
+    )
+    kept = [
+        np.rint((found["time"][found["hydrophone"] == i] - 100.6) / 1.2).values.tolist()
+        for i in (0, 1)
+    ]
+    assert kept == [[1, 2, 3, 7, 8, 9], [0, 1, 3, 7, 8]]
+    for words in (
+        "clipped",
+        "gap in the sound",
+        "gaps of over 3 s",
+        "differ in length",
+        "moved by -7 s",
+    ):
+        assert words in found.attrs["notes"]
+
+
+def test_a_spreadsheets_log_in_latitude_and_longitude(cluster, trial, tmp_path):
+    rows = [f"15.07.2025;09:59:{40 + i};30,{i:05d};120,0;16,4;-10;3000" for i in range(13)]
+    header = ["Lake trial", "", "Date;Time;Latitude;Longitude;Depth (ft);Heading;RPM"]
+    (tmp_path / "nav.csv").write_text("\r\n".join(header + rows))
+    trial["recordings"][0]["start"] = "2025-07-15T11:59:40+02:00"
+    with pytest.raises(InputError, match="origin: some positions are in metres"):
+        ingested(trial, tmp_path)
+    found = ingested(trial | {"origin": {"lat": 30, "lon": 120}}, tmp_path)
+    np.testing.assert_allclose(found["source_xyz"][0], [0, 0.6 * 1.1085, 5], atol=0.01)
+    assert (found["yaw"] == 350).all() and (found["rpm"] == 3000).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"sensitivity": None}, "hydrophone 2 needs a `sensitivity`"),
+        ({"band": [50, 9000]}, "cannot hold 9000 Hz"),
+        ({"hydrophones": [{"x": 0, "y": 0, "depth": 2}]}, "2 channels, for 1 hydrophones"),
+        ({"start": 500}, "recordings run from 500.0 s to 512.0 s, and the log from 100.0 s"),
+        ({"start": "01/02/2025 10:00:00"}, "day or the month first"),
+    ],
+)
+def test_a_wrong_trial_is_refused(trial, tmp_path, change, words):
+    (trial["recordings"][0] if "start" in change else trial).update(change)
+    with pytest.raises(InputError, match=words):
+        ingested(trial, tmp_path)
+    assert not (tmp_path / "out.zarr").exists()
+
+
+@given(
+    st.datetimes(pd.Timestamp(2001, 1, 1), pd.Timestamp(2090, 1, 1)).map(
+        lambda each: each.replace(microsecond=0)
+    ),
+    st.sampled_from(
+        [
+            "%Y-%m-%dT%H:%M:%SZ",
+            "%Y/%m/%d %H:%M:%S",
+            "%d.%m.%Y %H:%M:%S",
+            "%d/%m/%y %H:%M:%S",
+            "%d %b %Y %I:%M:%S %p",
+        ]
+    ),
+)
+def test_any_spelling_of_a_time(moment, spelling):
+    (seconds,) = parse_times(pd.Series([moment.strftime(spelling)]), "day_first")
+    assert seconds == pd.Timestamp(moment, tz="UTC").timestamp()
+
+
+def test_a_log_runs_through_midnight(tmp_path):
+    (tmp_path / "nav.csv").write_text("time,x,y,z,yaw\n23:59:59,0,0,1,0\n00:00:01,2,0,1,0\n")
+    assert read_navigation(tmp_path / "nav.csv", None, None).fixes.time.tolist() == [86_399, 86_401]
+
+
+def test_real_files_of_unequal_length(cluster, data, trial, tmp_path):
+    hydrophones = [{"x": i, "y": 0, "depth": 7} for i in range(6)]
+    recordings = [{"file": data / "audio/xav/ch*.wav", "start": 100}]
+    found = ingested(trial | {"hydrophones": hydrophones, "recordings": recordings}, tmp_path)
+    assert found.sizes["sample"] == 60 and "differ in length by 0.00719 s" in found.attrs["notes"]
+    near = found["psd"].sel(frequency=slice(1170, 1230)).mean("sample")
+    assert near.idxmax() == 1202.5
+
+
+@pytest.mark.parametrize(("frequency", "median_db"), [(500, 0.5), (3000, 0.15)])
+def test_the_lakes_images_agree_with_the_pe(frequency, median_db):
+    ranges, depths = np.arange(20, 110.0), np.arange(0.5, 9.5, 0.4)
+    scenario = {"frequency": frequency, "source_depth": 5, "bathymetry": 17, "sound_speed": 1490}
+    scenario |= {
+        "seabed": "silt",
+        "absorption": False,
+        "receivers": {"ranges": ranges, "depths": depths},
+    }
+    solved = uwa_ray.transmission_loss(scenario | {"solver": {"tolerance_db": 0.05}})["tl"].values[
+        0
+    ]
+    receivers = np.array([(r, 0, z) for r in ranges for z in depths])
+    summed = -20 * np.log10(
+        np.abs(lake.response(np.array([0, 0, 5.0]), receivers, frequency, 2)[:, 1])
+    )
+    assert np.median(np.abs(summed - solved.ravel())) < median_db
+
+
+def test_the_simulated_scatter_and_navigation_error():
+    runs = vehicle.runs(0)
+    errors = np.concatenate([each.logged.xyz - each.true.xyz for each in runs])
+    np.testing.assert_allclose(errors.std(axis=0), [0.3, 0.3, 0.02], rtol=0.1)
+    pose = runs[5].true.at(runs[5].true.time[300])
+    heard = segments.spectra(simulation.waveform(pose, np.random.default_rng(0)), simulation.RATE)
+    assert heard.shape == (56, 1981)
+    assert np.sqrt(np.mean((heard - simulation.expected(pose)) ** 2)) == pytest.approx(
+        1.98, abs=0.1
+    )
+
+
+def test_the_simulated_files_go_through_ingest(cluster, tmp_path):
+    direct = nrnf.simulate(
+        tmp_path / "direct.zarr", segments=1, files=tmp_path / "files", progress=False
+    )
+    found = ingested(tmp_path / "files/trial.yaml", tmp_path)
+    assert found.attrs["simulated"] and found.sizes["sample"] == 12 * 56
+    assert np.abs(found["psd"] - direct["psd"]).mean() < 0.05
+    for name in ("source_xyz", "receiver_xyz", "yaw", "rpm", "run", "time", "hydrophone"):
+        np.testing.assert_allclose(found[name], direct[name], atol=1e-6)
+    with pytest.raises(InputError, match="already exists"):
+        nrnf.simulate(tmp_path / "direct.zarr", segments=1)

@@ -1,0 +1,106 @@
+"""`detect`: users' files to reports, with the picture and the language stage if they are asked."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from uwa_ray import cluster
+from uwa_ray.detection.calibration import FALSE_ALARM
+from uwa_ray.detection.detector import Options, listen
+from uwa_ray.detection.listening import refuse_unfit
+from uwa_ray.detection.model import Model, load_model
+from uwa_ray.detection.surroundings import Surroundings
+from uwa_ray.errors import InputError, imported
+from uwa_ray.montecarlo.scheduling import in_order
+from uwa_ray.progress import progress_bar
+from uwa_ray.scenario.loading import ScenarioLike, validate
+from uwa_ray.signals.geometry import Geometry, read_geometry
+from uwa_ray.signals.recording import Recording, open_recording, sound_files
+
+Location: TypeAlias = str | os.PathLike[str]
+_WORTH_RAY = 20_000  # seconds of one channel, in all
+
+
+class _Job(NamedTuple):
+    geometry: Geometry | None
+    model: Model
+    options: Options
+    surroundings: Surroundings | None
+    language: Any
+    picture: Path | None
+
+
+def _report(job: _Job, recording: Recording) -> dict[str, Any]:
+    heard = listen(recording, job.geometry, job.model, job.options, job.surroundings)
+    if job.language and heard.weighed:
+        job.language.explain(heard.report, heard.weighed, job.surroundings)
+    if job.picture:
+        imported("pictures.detection").plot_detection(heard.report, heard.view(), job.picture)
+    return heard.report.model_dump(mode="json") | {"files": list(map(str, recording.paths))}
+
+
+def _reports(job: _Job, recordings: list[Recording], address: str | None) -> Iterator[Any]:
+    if address or sum(each.seconds * each.channels for each in recordings) > _WORTH_RAY:
+        with cluster.connect(address):
+            yield from in_order(_report, job, recordings)
+    else:
+        yield from (_report(job, each) for each in recordings)
+
+
+def _geometry(array: Any) -> Geometry | None:
+    if isinstance(array, str | os.PathLike):
+        return read_geometry(Path(array))
+    return None if array is None else Geometry.of(array)
+
+
+def _recordings(paths: list[Path], geometry: Geometry | None) -> list[Recording]:
+    files = [open_recording([path]) for path in paths]
+    each_whole = not geometry or all(each.channels == len(geometry) for each in files)
+    found = files if each_whole else [open_recording(paths)]
+    for each in found:
+        refuse_unfit(each, geometry)
+    return found
+
+
+def detect(
+    recordings: Location | Sequence[Location],
+    *,
+    array: Any = None,
+    environment: ScenarioLike | None = None,
+    model: Model | Location | None = None,
+    language: Location | None = None,
+    false_alarm: float = FALSE_ALARM,
+    sound_speed: float = 1500.0,
+    picture: Location | None = None,
+    address: str | None = None,
+    progress: bool = True,
+) -> Any:
+    """The report of a WAV or FLAC recording, or a list of them for several or for a folder.
+
+    `array` is a geometry file, or x, y and z by channel. Several files are then the channels of one
+    recording, unless each has them all. `language` is the folder of a language stage, or `language`
+    for the shipped one. Hours of separate recordings are shared out on Ray.
+    """
+    options = validate(Options, {"false_alarm": false_alarm, "sound_speed": sound_speed}, Path())
+    single = isinstance(recordings, str | os.PathLike)
+    given = [Path(each) for each in ([recordings] if single else recordings)]  # type: ignore[arg-type, union-attr]
+    found = _recordings(sound_files(given), geometry := _geometry(array))
+    if picture and len(found) > 1:
+        raise InputError(f"a picture is of one recording, and there are {len(found)}")
+    job = _Job(
+        geometry,
+        encoder := load_model(model),
+        options,
+        None if environment is None else Surroundings(environment, sound_speed),
+        language and imported("detection.language.model").load_model(language).beside(encoder),
+        imported("pictures.sections").picture_path(picture) if picture else None,
+    )
+    if len(found) == 1 and (len(found[0].paths) > 1 or not given[0].is_dir()):
+        return _report(job, found[0])
+    reports = []
+    with progress_bar("Recordings", len(found), 0, progress) as advance:
+        for each in _reports(job, found, address):
+            reports.append(each)
+            advance(1)
+    return reports
