@@ -26,7 +26,7 @@ CLIENTS = 32
 
 
 class Empty:
-    """With Serve's defaults. It does not even read the request."""
+    """Deployed with Serve's defaults, but no access log. It does not even read the request."""
 
     def __init__(self):
         keep_replica_on_loopback()

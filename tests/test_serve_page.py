@@ -1,6 +1,5 @@
 """The page, in headless Chromium."""
 
-import json
 import shutil
 
 import pytest
@@ -80,9 +79,13 @@ def test_the_field_follows_each_edit(visit):
         assert pixels not in seen
         seen.add(pixels)
     before = drawn(page, "pdf")
-    with page.expect_response("**/tl-pdf") as reply:
+
+    def is_of_a_nearer_point(request):
+        return "tl-pdf" in request.url and request.post_data_json["receivers"]["ranges"][0] < 50_000
+
+    with page.expect_request(is_of_a_nearer_point) as request:
         drag(page, "section", (0.3, 0.4), (0.3, 0.4))
-    asked = json.loads(reply.value.request.post_data)
+    asked = request.value.post_data_json
     assert (asked["frequency"], asked["source_depth"], asked["seabed"]) == (80, 900, "silt")
     assert 30_000 < asked["receivers"]["ranges"][0] < 40_000
     assert drawn(page, "pdf") != before

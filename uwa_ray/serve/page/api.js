@@ -3,7 +3,8 @@
 let signingIn = null;
 
 function signIn() {
-  const dialog = document.getElementById("sign-in"), input = dialog.querySelector("input");
+  const dialog = document.getElementById("sign-in"),
+    input = dialog.querySelector("input");
   return (signingIn ??= new Promise((resolve) => {
     if (sessionStorage.token) dialog.querySelector("h2").textContent = "That token was refused";
     input.value = "";
@@ -23,7 +24,9 @@ export async function send(path, { query = {}, body, method = body ? "POST" : "G
   const plain = body && !(body instanceof FormData);
   if (plain) headers["Content-Type"] = "application/json";
   const response = await fetch(pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path, {
-    method, headers, body: plain && typeof body !== "string" ? JSON.stringify(body) : body,
+    method,
+    headers,
+    body: plain && typeof body !== "string" ? JSON.stringify(body) : body,
   }).catch(() => {
     throw new Error("The server does not answer. Is uwa-ray serve still running?");
   });

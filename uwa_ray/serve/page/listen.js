@@ -6,9 +6,12 @@ import { picture, Plot, quantiles } from "./plot.js";
 import { sampleFiles } from "./sample.js";
 import { byId, distance, element, fillList, tableRow, View } from "./view.js";
 
-const view = new View("listen"), gram = new Plot("gram"), bearing = new Plot("bearing");
+const view = new View("listen"),
+  gram = new Plot("gram"),
+  bearing = new Plot("bearing");
 const PARTS = { array: /\.(csv|txt|tsv)$/i, environment: /\.(ya?ml|json)$/i };
 const chosen = { recording: [], array: [], environment: [] };
+let limits = null;
 
 const percent = (share) => (share > 0.999 ? "over 99.9%" : `${(100 * share).toFixed(1)}%`);
 
@@ -19,32 +22,61 @@ function showGram({ view: { times, frequencies, gram: levels }, lines, recording
   const bar = { domain: [0, top], colours: SEA, label: "dB over the background" };
   // A line is one bin wide, so each pixel takes the strongest of its bins.
   const bins = Math.ceil(frequencies.length / Math.max(gram.canvas.clientWidth - 130, 100));
-  const strongest = (column, row) => Math.max(...levels[row].slice(column * bins, (column + 1) * bins));
-  const columns = Math.ceil(frequencies.length / bins), image = picture(columns, times.length, strongest, bar);
-  const step = frequencies[1] - frequencies[0], left = frequencies[0] - step / 2, half = (times[1] - times[0]) / 2 || 0.5;
-  const hertz = [left, left + columns * bins * step], seconds = [times[0] - half, times.at(-1) + half];
+  const strongest = (column, row) =>
+    Math.max(...levels[row].slice(column * bins, (column + 1) * bins));
+  const columns = Math.ceil(frequencies.length / bins),
+    image = picture(columns, times.length, strongest, bar);
+  const step = frequencies[1] - frequencies[0],
+    left = frequencies[0] - step / 2,
+    half = (times[1] - times[0]) / 2 || 0.5;
+  const hertz = [left, left + columns * bins * step],
+    seconds = [times[0] - half, times.at(-1) + half];
   const draw = () => {
     gram.image(image, hertz, seconds, { smooth: false });
     for (const line of lines) gram.dot(line.frequency_hz, seconds[0], 5, WARM);
   };
-  gram.show({ x: { domain: hertz, label: "Frequency (Hz)" }, y: { domain: seconds.toReversed(), label: "Time (s)" }, bar, draw });
+  gram.show({
+    x: { domain: hertz, label: "Frequency (Hz)" },
+    y: { domain: seconds.toReversed(), label: "Time (s)" },
+    bar,
+    draw,
+  });
 }
 
-function showBearing({ view: { bearings, line_odds: odds, mvdr }, bearing_deg: found, mirror_bearing_deg: mirror }) {
-  bearing.caption = bearings.length ? "Clockwise from the array's +y" : "It needs an array and its geometry";
+function showBearing({
+  view: { bearings, line_odds: odds, mvdr },
+  bearing_deg: found,
+  mirror_bearing_deg: mirror,
+}) {
+  bearing.caption = bearings.length
+    ? "Clockwise from the array's +y"
+    : "It needs an array and its geometry";
   if (!bearings.length) return bearing.show(null);
   const scaled = (values, least) => {
     const [low, high] = quantiles(values, 0, 1);
     return values.map((each) => (each - low) / Math.max(high - low, least));
   };
   const draw = () => {
-    bearing.band(bearings, bearings.map(() => 0), scaled(odds, 1), SHADE);
+    bearing.band(
+      bearings,
+      bearings.map(() => 0),
+      scaled(odds, 1),
+      SHADE,
+    );
     bearing.line(bearings, scaled(odds, 1), ACCENT);
     bearing.line(bearings, scaled(mvdr, 1), "#b58be0", { width: 1.2 });
-    for (const each of [found, mirror]) if (each !== null) bearing.line([each, each], [0, 2], WARM, { dash: [5, 4] });
-    bearing.legend([["Evidence of lines", ACCENT], ["Broadband power (MVDR)", "#b58be0"]]);
+    for (const each of [found, mirror])
+      if (each !== null) bearing.line([each, each], [0, 2], WARM, { dash: [5, 4] });
+    bearing.legend([
+      ["Evidence of lines", ACCENT],
+      ["Broadband power (MVDR)", "#b58be0"],
+    ]);
   };
-  bearing.show({ x: { domain: [0, 360], label: "Bearing (°)" }, y: { domain: [0, 1.25], label: "Relative" }, draw });
+  bearing.show({
+    x: { domain: [0, 360], label: "Bearing (°)" },
+    y: { domain: [0, 1.25], label: "Relative" },
+    draw,
+  });
 }
 
 function showReport(report) {
@@ -61,8 +93,16 @@ function showReport(report) {
     ["Stretch", `${report.start_s} to ${report.end_s} s`],
   ]);
   byId("explanation").textContent = report.explanation;
-  const rows = report.lines.map((line) => tableRow([`${line.frequency_hz.toFixed(1)} Hz`, `${line.snr_db.toFixed(1)} dB`, percent(line.confidence)]));
-  byId("lines").replaceChildren(...(rows.length ? [tableRow(["Line", "SNR", "Confidence"], "th"), ...rows] : []));
+  const rows = report.lines.map((line) =>
+    tableRow([
+      `${line.frequency_hz.toFixed(1)} Hz`,
+      `${line.snr_db.toFixed(1)} dB`,
+      percent(line.confidence),
+    ]),
+  );
+  byId("lines").replaceChildren(
+    ...(rows.length ? [tableRow(["Line", "SNR", "Confidence"], "th"), ...rows] : []),
+  );
 }
 
 function clear() {
@@ -72,33 +112,51 @@ function clear() {
   view.note([]);
 }
 
-const detect = view.latest(async (stale) => {
-  clear();
-  if (!chosen.recording.length) return;
-  const body = new FormData(), { upload_mb: most } = await ask("limits");
-  for (const [part, files] of Object.entries(chosen)) files.forEach((file) => body.append(part, file));
-  if (chosen.recording.reduce((sum, file) => sum + file.size, 0) > most * 1e6) {
-    throw new Error(`The recording is over the server's limit of ${most} MB.`);
-  }
-  const [report, ...others] = [await ask("detect", { body, query: { view: true } })].flat();
-  if (stale()) return;
-  for (const show of [showGram, showBearing, showReport]) show(report);
-  view.note([others.length && "These files are separate recordings, and the first is shown.", ...report.notes]);
-}, gram, bearing);
+const detect = view.latest(
+  async (stale) => {
+    clear();
+    if (!chosen.recording.length) return;
+    const body = new FormData(),
+      most = limits?.upload_mb ?? Infinity;
+    for (const [part, files] of Object.entries(chosen))
+      files.forEach((file) => body.append(part, file));
+    if (chosen.recording.reduce((sum, file) => sum + file.size, 0) > most * 1e6) {
+      throw new Error(`The recording is over the server's limit of ${most} MB.`);
+    }
+    const [report, ...others] = [await ask("detect", { body, query: { view: true } })].flat();
+    if (stale()) return;
+    for (const show of [showGram, showBearing, showReport]) show(report);
+    view.note([
+      others.length && "These files are separate recordings, and the first is shown.",
+      ...report.notes,
+    ]);
+  },
+  gram,
+  bearing,
+);
 
 // Each kind of file replaces the earlier ones of its kind.
 function choose(files) {
-  const partOf = (file) => Object.keys(PARTS).find((part) => PARTS[part].test(file.name)) ?? "recording";
-  for (const part of new Set(files.map(partOf))) chosen[part] = files.filter((file) => partOf(file) === part);
+  const partOf = (file) =>
+    Object.keys(PARTS).find((part) => PARTS[part].test(file.name)) ?? "recording";
+  for (const part of new Set(files.map(partOf)))
+    chosen[part] = files.filter((file) => partOf(file) === part);
   const remove = (part) => () => {
     chosen[part] = [];
     choose([]);
   };
-  const entry = ([part, each]) => element(
-    "button", { type: "button", title: "Remove", onclick: remove(part) },
-    `${each.map((file) => file.name).join(", ")} ×`, element("small", {}, part),
+  const entry = ([part, each]) =>
+    element(
+      "button",
+      { type: "button", title: "Remove", onclick: remove(part) },
+      `${each.map((file) => file.name).join(", ")} ×`,
+      element("small", {}, part),
+    );
+  byId("files").replaceChildren(
+    ...Object.entries(chosen)
+      .filter(([, each]) => each.length)
+      .map(entry),
   );
-  byId("files").replaceChildren(...Object.entries(chosen).filter(([, each]) => each.length).map(entry));
   detect();
 }
 
@@ -115,4 +173,4 @@ for (const type of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-export const start = () => {};
+export const start = view.latest(async () => (limits = await ask("limits")));

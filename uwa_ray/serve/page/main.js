@@ -9,7 +9,8 @@ import { byId } from "./view.js";
 const TABS = { field, runs, listen, vehicle, api };
 
 function open() {
-  const asked = location.hash.slice(1), usual = location.pathname.endsWith("/docs") ? "api" : "field";
+  const asked = location.hash.slice(1),
+    usual = location.pathname.endsWith("/docs") ? "api" : "field";
   const name = Object.hasOwn(TABS, asked) ? asked : usual;
   for (const each in TABS) {
     byId(`${each}-view`).hidden = each !== name;

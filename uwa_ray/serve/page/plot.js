@@ -6,20 +6,26 @@ const FONT = '11.5px system-ui, "Segoe UI", Roboto, "Liberation Sans", sans-seri
 
 function ticks([first, last], count) {
   const [low, high] = [Math.min(first, last), Math.max(first, last)];
-  const rough = (high - low) / Math.max(count, 2), power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((each) => each * power >= rough * 0.9), found = [];
+  const rough = (high - low) / Math.max(count, 2),
+    power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((each) => each * power >= rough * 0.9),
+    found = [];
   for (let i = Math.ceil(low / step); i * step <= high + step * 1e-6; i++) found.push(i * step);
   return found;
 }
 
 function scale([first, last], from, to) {
   const map = (value) => from + ((value - first) / (last - first)) * (to - from);
-  map.invert = (pixel) => first + Math.min(Math.max((pixel - from) / (to - from), 0), 1) * (last - first);
+  map.invert = (pixel) =>
+    first + Math.min(Math.max((pixel - from) / (to - from), 0), 1) * (last - first);
   return map;
 }
 
 export function nearestIndex(values, value) {
-  return values.reduce((best, each, i) => (Math.abs(each - value) < Math.abs(values[best] - value) ? i : best), 0);
+  return values.reduce(
+    (best, each, i) => (Math.abs(each - value) < Math.abs(values[best] - value) ? i : best),
+    0,
+  );
 }
 
 // The values under which lie the given shares of the rest.
@@ -30,15 +36,22 @@ export function quantiles(values, ...shares) {
 
 // One pixel for each cell, with the first row at the top. `value` gives null where none is known.
 export function picture(columns, rows, value, { domain: [low, high], colours }) {
-  const image = new ImageData(columns, rows), canvas = document.createElement("canvas");
+  const image = new ImageData(columns, rows),
+    canvas = document.createElement("canvas");
   for (let row = 0, at = 0; row < rows; row++) {
     for (let column = 0; column < columns; column++, at += 4) {
-      const found = value(column, row), index = Math.round((255 * (found - low)) / (high - low));
-      image.data.set(found === null ? UNSOLVED : colours[Math.min(Math.max(index || 0, 0), 255)], at);
+      const found = value(column, row),
+        index = Math.round((255 * (found - low)) / (high - low));
+      image.data.set(
+        found === null ? UNSOLVED : colours[Math.min(Math.max(index || 0, 0), 255)],
+        at,
+      );
       image.data[at + 3] = 255;
     }
   }
-  Object.assign(canvas, { width: columns, height: rows }).getContext("2d").putImageData(image, 0, 0);
+  Object.assign(canvas, { width: columns, height: rows })
+    .getContext("2d")
+    .putImageData(image, 0, 0);
   return canvas;
 }
 
@@ -77,23 +90,33 @@ export class Plot {
 
   // Of `points`, the index of the one that looks nearest to `point`.
   closest(points, [x, y]) {
-    const gaps = points.map((each) => Math.hypot(this.x(each[0]) - this.x(x), this.y(each[1]) - this.y(y)));
+    const gaps = points.map((each) =>
+      Math.hypot(this.x(each[0]) - this.x(x), this.y(each[1]) - this.y(y)),
+    );
     return nearestIndex(gaps, 0);
   }
 
   redraw() {
-    const { canvas, context, chart } = this, { clientWidth: width, clientHeight: height } = canvas;
+    const { canvas, context, chart } = this,
+      { clientWidth: width, clientHeight: height } = canvas;
     if (!width) return;
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     if (!chart) return;
     context.scale(devicePixelRatio, devicePixelRatio);
     Object.assign(context, { font: FONT, textBaseline: "middle", lineJoin: "round" });
-    const box = (this.box = { left: 54, top: 10, right: width - (chart.bar ? 72 : 14), bottom: height - 40 });
+    const box = (this.box = {
+      left: 54,
+      top: 10,
+      right: width - (chart.bar ? 72 : 14),
+      bottom: height - 40,
+    });
     const sizes = [box.right - box.left, box.bottom - box.top];
     let domains = [chart.x.domain, chart.y.domain];
     if (chart.equal) {
       const perPixel = Math.max(...domains.map(([low, high], i) => (high - low) / sizes[i]));
-      domains = domains.map(([low, high], i) => [-1, 1].map((side) => (low + high + side * perPixel * sizes[i]) / 2));
+      domains = domains.map(([low, high], i) =>
+        [-1, 1].map((side) => (low + high + side * perPixel * sizes[i]) / 2),
+      );
     }
     this.x = scale(domains[0], box.left, box.right);
     this.y = scale(domains[1], box.bottom, box.top);
@@ -119,7 +142,7 @@ export class Plot {
     const { box, chart, context } = this;
     const named = (value, axis) => `${Number((value / (axis.unit ?? 1)).toPrecision(8))}`;
     context.fillStyle = GRID;
-    for (const tick of ticks(domains[0], Math.max(sizes[0] / 70, 3))) {
+    for (const tick of ticks(domains[0], Math.max(sizes[0] / 70, 3.5))) {
       context.fillRect(this.x(tick) - 0.5, box.top, 1, sizes[1] + 4);
       this.text(named(tick, chart.x), this.x(tick), box.bottom + 13);
     }
@@ -132,7 +155,8 @@ export class Plot {
   }
 
   #bar(bar) {
-    const { right, top, bottom } = this.box, at = scale(bar.domain, bottom, top);
+    const { right, top, bottom } = this.box,
+      at = scale(bar.domain, bottom, top);
     const image = picture(1, 256, (_, row) => 255 - row, { ...bar, domain: [0, 255] });
     this.context.drawImage(image, right + 12, top, 10, bottom - top);
     for (const tick of ticks(bar.domain, (bottom - top) / 50)) {
@@ -167,7 +191,7 @@ export class Plot {
   band(xs, lows, highs, colour) {
     this.context.fillStyle = colour;
     for (let first = 0, last; first < xs.length; first = last + 1) {
-      for (last = first; last < xs.length && lows[last] !== null; ) last++;
+      for (last = first; last < xs.length && lows[last] !== null;) last++;
       const [x, low, high] = [xs, lows, highs].map((each) => each.slice(first, last));
       this.#trace([...x, ...x.toReversed()], [...low, ...high.toReversed()]);
       this.context.fill();
@@ -178,14 +202,21 @@ export class Plot {
     const { context } = this;
     context.beginPath();
     context.arc(this.x(x), this.y(y), radius, 0, 2 * Math.PI);
-    Object.assign(context, { fillStyle: fill, strokeStyle: edge ?? fill, lineWidth: 2 }).setLineDash([]);
+    Object.assign(context, {
+      fillStyle: fill,
+      strokeStyle: edge ?? fill,
+      lineWidth: 2,
+    }).setLineDash([]);
     context.fill();
     if (edge) context.stroke();
   }
 
   legend(entries) {
     entries.forEach(([words, colour], row) => {
-      this.text(words, this.box.right - 6, this.box.top + 10 + 15 * row, { align: "right", colour: colour ?? INK });
+      this.text(words, this.box.right - 6, this.box.top + 10 + 15 * row, {
+        align: "right",
+        colour: colour ?? INK,
+      });
     });
   }
 }

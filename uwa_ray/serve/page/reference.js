@@ -5,12 +5,16 @@ import { byId, element, fillList, tableRow, View } from "./view.js";
 
 const view = new View("api");
 
-const resolved = (part, spec) => (part.$ref ? spec.components.schemas[part.$ref.split("/").at(-1)] : part);
-const forms = (part, spec) => (part.anyOf ? part.anyOf.flatMap((each) => forms(each, spec)) : [resolved(part, spec)]);
+const resolved = (part, spec) =>
+  part.$ref ? spec.components.schemas[part.$ref.split("/").at(-1)] : part;
+const forms = (part, spec) =>
+  part.anyOf ? part.anyOf.flatMap((each) => forms(each, spec)) : [resolved(part, spec)];
 
 function typeOf(part, spec) {
   const name = (form) => form.enum?.join(" | ") ?? form.type;
-  return [...new Set(forms(part, spec).map(name))].filter((each) => each && each !== "null").join(" | ");
+  return [...new Set(forms(part, spec).map(name))]
+    .filter((each) => each && each !== "null")
+    .join(" | ");
 }
 
 // A row for each key, and for the keys within it.
@@ -23,27 +27,46 @@ function keys(part, spec, prefix = "") {
 }
 
 function trial(method, path, example) {
-  const body = example && element("textarea", { rows: 4, value: JSON.stringify(example), ariaLabel: "Body" });
+  const body =
+    example && element("textarea", { rows: 4, value: JSON.stringify(example), ariaLabel: "Body" });
   const output = element("pre", {});
   const onclick = async () => {
-    const text = await send(path.slice(1), { method, body: body?.value }).then((each) => each.text(), (error) => error.message);
+    const text = await send(path.slice(1), { method, body: body?.value }).then(
+      (each) => each.text(),
+      (error) => error.message,
+    );
     output.textContent = text.length > 3000 ? `${text.slice(0, 3000)} …` : text;
   };
   return [...(body ? [body] : []), element("button", { onclick }, "Send"), output];
 }
 
 function operation(path, method, { description = "", parameters = [], requestBody }, spec) {
-  const content = Object.values(requestBody?.content ?? {})[0], [first, ...rest] = description.split("\n\n");
+  const content = Object.values(requestBody?.content ?? {})[0],
+    [first, ...rest] = description.split("\n\n");
   const rows = [
-    ...parameters.map((each) => [`${each.in === "query" ? "?" : ""}${each.name}`, typeOf(each.schema, spec), each.description ?? ""]),
+    ...parameters.map((each) => [
+      `${each.in === "query" ? "?" : ""}${each.name}`,
+      typeOf(each.schema, spec),
+      each.description ?? "",
+    ]),
     ...(content ? keys(content.schema, spec) : []),
   ];
-  const words = (text) => text.split("`").map((each, i) => (i % 2 ? element("code", {}, each) : each));
-  const table = rows.map(([name, type, about]) => tableRow([element("code", {}, name), type, element("span", {}, ...words(about))]));
+  const words = (text) =>
+    text.split("`").map((each, i) => (i % 2 ? element("code", {}, each) : each));
+  const table = rows.map(([name, type, about]) =>
+    tableRow([element("code", {}, name), type, element("span", {}, ...words(about))]),
+  );
   const sendable = !path.includes("{") && (!content || content.example);
   return element(
-    "details", {},
-    element("summary", {}, element("b", {}, method), element("code", { className: "path" }, path), ...words(first)),
+    "details",
+    {},
+    element(
+      "summary",
+      {},
+      element("b", {}, method),
+      element("code", { className: "path" }, path),
+      ...words(first),
+    ),
     ...rest.map((each) => element("p", {}, ...words(each))),
     ...(sendable ? trial(method, path, content?.example) : []),
     element("table", {}, ...table),
@@ -51,11 +74,17 @@ function operation(path, method, { description = "", parameters = [], requestBod
 }
 
 export const start = view.latest(async () => {
-  const spec = await schema(), limits = await ask("limits");
-  fillList(byId("limits"), Object.entries(limits).map(([name, value]) => [name, value.toLocaleString("en")]));
+  const spec = await schema(),
+    limits = await ask("limits");
+  fillList(
+    byId("limits"),
+    Object.entries(limits).map(([name, value]) => [name, value.toLocaleString("en")]),
+  );
   byId("operations").replaceChildren(
     ...Object.entries(spec.paths).flatMap(([path, methods]) =>
-      Object.entries(methods).map(([method, each]) => operation(path, method.toUpperCase(), each, spec)),
+      Object.entries(methods).map(([method, each]) =>
+        operation(path, method.toUpperCase(), each, spec),
+      ),
     ),
   );
 });

@@ -5,9 +5,15 @@ import { ACCENT, INK, SHADE, WARM } from "./colours.js";
 import { Plot, quantiles } from "./plot.js";
 import { distance, View } from "./view.js";
 
-const ENDS = ["source", "receiver"], AXES = ["x", "y", "z"];
-const view = new View("vehicle"), plan = new Plot("plan"), spectrum = new Plot("spectrum");
-let model = null, extent = null, levels = null, dragged = 0;
+const ENDS = ["source", "receiver"],
+  AXES = ["x", "y", "z"];
+const view = new View("vehicle"),
+  plan = new Plot("plan"),
+  spectrum = new Plot("spectrum");
+let model = null,
+  extent = null,
+  levels = null,
+  dragged = 0;
 
 const position = (end) => AXES.map((axis) => view.number(`${end}_${axis}`));
 
@@ -17,52 +23,95 @@ function drawVehicle([east, north], yaw) {
   context.translate(plan.x(east), plan.y(north));
   context.rotate((yaw * Math.PI) / 180);
   context.fillStyle = WARM;
-  context.fill(new Path2D("M0-20C5-17 5.500-12 5.500-8V7L2 16l5 5H-7l5-5-3.500-9V-8C-5.500-12-5-17 0-20Z"));
+  context.fill(
+    new Path2D("M0-20C5-17 5.500-12 5.500-8V7L2 16l5 5H-7l5-5-3.500-9V-8C-5.500-12-5-17 0-20Z"),
+  );
   context.restore();
 }
 
 function showPlan() {
-  const [source, receiver] = ENDS.map(position), yaw = view.number("yaw");
+  const [source, receiver] = ENDS.map(position),
+    yaw = view.number("yaw");
   const draw = () => {
     for (const [x, y] of model.domain.source) plan.dot(x, y, 1.6, `${WARM}48`);
     for (const [x, y] of model.domain.receiver) plan.dot(x, y, 2.6, `${ACCENT}80`);
-    plan.line([source[0], receiver[0]], [source[1], receiver[1]], "#ffffff70", { width: 1, dash: [4, 5] });
+    plan.line([source[0], receiver[0]], [source[1], receiver[1]], "#ffffff70", {
+      width: 1,
+      dash: [4, 5],
+    });
     plan.dot(receiver[0], receiver[1], 7, ACCENT, INK);
     drawVehicle(source, yaw);
   };
-  plan.show({ x: { domain: extent[0], label: "East (m)" }, y: { domain: extent[1], label: "North (m)" }, equal: true, draw });
+  plan.show({
+    x: { domain: extent[0], label: "East (m)" },
+    y: { domain: extent[1], label: "North (m)" },
+    equal: true,
+    draw,
+  });
 }
 
 const predict = view.latest(async () => {
-  const names = [...ENDS.flatMap((end) => AXES.map((axis) => `${end}_${axis}`)), "yaw", ...(model.domain.rpm ? ["rpm"] : [])];
+  const names = [
+    ...ENDS.flatMap((end) => AXES.map((axis) => `${end}_${axis}`)),
+    "yaw",
+    ...(model.domain.rpm ? ["rpm"] : []),
+  ];
   const pose = Object.fromEntries(names.map((name) => [name, view.number(name)]));
   const [source, receiver] = ENDS.map(position);
   showPlan();
-  const found = await ask("nrnf", { body: { poses: [pose] } }), hertz = found.frequency;
-  const [psd] = found.psd, [sd] = found.psd_sd, [low, high] = quantiles(psd, 0.005, 1);
+  const found = await ask("nrnf", { body: { poses: [pose] } }),
+    hertz = found.frequency;
+  const [psd] = found.psd,
+    [sd] = found.psd_sd,
+    [low, high] = quantiles(psd, 0.005, 1);
   // The axis only grows, so that a change of level shows as one.
-  levels = [Math.min(levels?.[0] ?? Infinity, low - 8), Math.max(levels?.[1] ?? -Infinity, high + 6)];
+  levels = [
+    Math.min(levels?.[0] ?? Infinity, low - 8),
+    Math.max(levels?.[1] ?? -Infinity, high + 6),
+  ];
   const draw = () => {
-    spectrum.band(hertz, psd.map((each, i) => each - sd[i]), psd.map((each, i) => each + sd[i]), SHADE);
+    spectrum.band(
+      hertz,
+      psd.map((each, i) => each - sd[i]),
+      psd.map((each, i) => each + sd[i]),
+      SHADE,
+    );
     spectrum.line(hertz, psd, ACCENT, { width: 1.1 });
     spectrum.legend([["Predicted, ± one standard deviation", ACCENT]]);
   };
-  spectrum.show({ x: { domain: [0, hertz.at(-1)], label: "Frequency (Hz)" }, y: { domain: levels, label: found.units.psd }, draw });
+  spectrum.show({
+    x: { domain: [0, hertz.at(-1)], label: "Frequency (Hz)" },
+    y: { domain: levels, label: found.units.psd },
+    draw,
+  });
   const apart = distance(Math.hypot(...source.map((each, i) => each - receiver[i])));
   spectrum.caption = `${apart} apart${found.far[0] ? ". Far from the training data: trust it less" : ""}`;
   view.note([found.simulated && "This model learnt from a simulated trial."]);
 }, spectrum);
 
 function setUp() {
-  const { source, receiver, usual_yaw: yaw, rpm } = model.domain, values = { yaw, rpm: rpm?.[1] ?? 0 };
-  const spans = AXES.map((_, i) => quantiles([...source, ...receiver].map((each) => each[i]), 0, 1));
-  extent = spans.map(([low, high]) => [low - 0.08 * (high - low) - 1, high + 0.08 * (high - low) + 1]);
+  const { source, receiver, usual_yaw: yaw, rpm } = model.domain,
+    values = { yaw, rpm: rpm?.[1] ?? 0 };
+  const spans = AXES.map((_, i) =>
+    quantiles(
+      [...source, ...receiver].map((each) => each[i]),
+      0,
+      1,
+    ),
+  );
+  extent = spans.map(([low, high]) => [
+    low - 0.08 * (high - low) - 1,
+    high + 0.08 * (high - low) + 1,
+  ]);
   extent[2][0] = 0;
-  const hydrophone = receiver[Math.floor(receiver.length * 0.75)], vehicle = source[Math.floor(source.length * 0.35)];
-  [vehicle, hydrophone].forEach((point, end) => AXES.forEach((axis, i) => {
-    values[`${ENDS[end]}_${axis}`] = point[i];
-    view.inputs[`${ENDS[end]}_${axis}`].parentElement.dataset.slider = extent[i].join(" ");
-  }));
+  const hydrophone = receiver[Math.floor(receiver.length * 0.75)],
+    vehicle = source[Math.floor(source.length * 0.35)];
+  [vehicle, hydrophone].forEach((point, end) =>
+    AXES.forEach((axis, i) => {
+      values[`${ENDS[end]}_${axis}`] = point[i];
+      view.inputs[`${ENDS[end]}_${axis}`].parentElement.dataset.slider = extent[i].join(" ");
+    }),
+  );
   view.inputs.rpm.parentElement.hidden = !rpm;
   if (rpm) view.inputs.rpm.parentElement.dataset.slider = `${0.97 * rpm[0]} ${1.03 * rpm[2]}`;
   view.set(values);

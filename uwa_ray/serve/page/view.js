@@ -44,7 +44,8 @@ function addSlider(label) {
     paint();
   };
   slider.oninput = () => {
-    const { from, low, span } = scale(), value = from(low + slider.value * span);
+    const { from, low, span } = scale(),
+      value = from(low + slider.value * span);
     number.value = from === Number ? +value.toFixed(span > 100 ? 0 : 1) : rounded(value);
     paint();
   };
@@ -95,7 +96,8 @@ export class View {
 
   // A function that runs `work`, and once more afterwards if it was called meanwhile.
   latest(work, ...plots) {
-    let running = false, wanted = false;
+    let running = false,
+      wanted = false;
     return async () => {
       wanted = true;
       if (running) return;
@@ -103,7 +105,10 @@ export class View {
       plots.forEach((plot) => (plot.canvas.ariaBusy = "true"));
       while (wanted) {
         wanted = false;
-        await work(() => wanted).then(() => this.#report(work), (error) => this.#report(work, error));
+        await work(() => wanted).then(
+          () => this.#report(work),
+          (error) => this.#report(work, error),
+        );
       }
       plots.forEach((plot) => (plot.canvas.ariaBusy = "false"));
       running = false;

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from uwa_ray.detecting import _recordings
+from uwa_ray.detecting import recordings_of
 from uwa_ray.detection.detector import Heard, Options, listen
 from uwa_ray.detection.engine.campaign import LONGEST
 from uwa_ray.detection.front.cells import HIGHEST
@@ -124,7 +124,7 @@ class Detector(Service):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             geometry = read_geometry(_saved(array, folder)) if array else None
-            recordings = _recordings([_saved(each, folder) for each in uploads], geometry)
+            recordings = recordings_of([_saved(each, folder) for each in uploads], geometry)
             self._require_short(recordings)
             budget.require(sum(_seconds(each, geometry, options) for each in recordings))
             sea = environment and self._surroundings(budget, _saved(environment, folder), options)
