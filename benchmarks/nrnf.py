@@ -7,6 +7,8 @@ and scores all of them on each split. `speed STORE FOLDER` times them, and Welch
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import scipy.signal
@@ -22,7 +24,7 @@ from uwa_ray.nrnf.splits import split_samples
 from uwa_ray.nrnf.store import SpectraStore
 from uwa_ray.storage.place import locate
 from uwa_ray.training import folder as folders
-from uwa_ray.training.loop import fit
+from uwa_ray.training import loop
 
 MODELS = {
     "images": {},
@@ -37,7 +39,8 @@ def _trained(store, path, design, split, seconds):
     if not (path / folders.WEIGHTS).exists():
         training = {"minutes": seconds / 60, "validations": 1}
         lesson = NrnfLesson(store, Config(model=design, split=split, training=training))
-        *_, state = fit(lesson)
+        with mock.patch.object(loop, "time", SimpleNamespace(monotonic=time.process_time)):
+            *_, state = loop.fit(lesson)  # by the processor's clock, which other work does not move
         scores = {"validation_mse": {"model": state.best_validation}}
         card = lesson.description() | {"scores": scores, "steps": state.step}
         folders.write_model(locate(path), card, state.best)

@@ -54,7 +54,8 @@ def _geometry(array: Any) -> Geometry | None:
     return None if array is None else Geometry.of(array)
 
 
-def _recordings(paths: list[Path], geometry: Geometry | None) -> list[Recording]:
+def recordings_of(paths: list[Path], geometry: Geometry | None) -> list[Recording]:
+    """With a geometry the files are one recording's channels, unless each has them all."""
     files = [open_recording([path]) for path in paths]
     each_whole = not geometry or all(each.channels == len(geometry) for each in files)
     found = files if each_whole else [open_recording(paths)]
@@ -85,7 +86,7 @@ def detect(
     options = validate(Options, {"false_alarm": false_alarm, "sound_speed": sound_speed}, Path())
     single = isinstance(recordings, str | os.PathLike)
     given = [Path(each) for each in ([recordings] if single else recordings)]  # type: ignore[arg-type, union-attr]
-    found = _recordings(sound_files(given), geometry := _geometry(array))
+    found = recordings_of(sound_files(given), geometry := _geometry(array))
     if picture and len(found) > 1:
         raise InputError(f"a picture is of one recording, and there are {len(found)}")
     job = _Job(

@@ -1,11 +1,11 @@
 """The encoder's size, and how it is trained."""
 
-from typing import Annotated, Any
+from typing import Annotated, ClassVar
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from uwa_ray.scenario.fields import Count, Part
-from uwa_ray.training.settings import Training, with_defaults
+from uwa_ray.training.settings import Configuration
 
 
 class Design(Part):
@@ -22,14 +22,10 @@ _TRAINING = {
 }
 
 
-class Config(Part):
-    model: Design = Design()
-    training: Training = Training()
+class Config(Configuration):
+    presets: ClassVar = {"encoder": {"training": _TRAINING}}
 
-    @model_validator(mode="before")
-    @classmethod
-    def _with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return with_defaults(given, {"encoder": {"training": _TRAINING}})
+    model: Design = Design()
 
 
 SEARCH = {

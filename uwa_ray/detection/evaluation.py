@@ -11,7 +11,6 @@ from uwa_ray.detection.calibration import (
     FALSE_ALARM,
     SNR_WITHIN,
     noise_scores,
-    threshold,
 )
 from uwa_ray.detection.engine import sea
 from uwa_ray.detection.finding import Weighed
@@ -135,25 +134,27 @@ def _ranges(store: SceneStore, weighed: Weighed, present: Any) -> Floats:
     return found
 
 
-def _baselines(store: SceneStore, weighed: Weighed) -> dict[str, Answers]:
-    """Their thresholds are set on the calibration scenes: for the false alarms, and for line F1."""
+def _baselines(store: SceneStore, weighed: Weighed, backgrounds: Any) -> dict[str, Answers]:
+    """Their thresholds are set on the calibration scenes: for line F1, and for false alarms.
+
+    Unlike the model, they are given a threshold for each background.
+    """
     known, truth = store.evidence(rows := store.rows("calibration")), Truth.of(store, rows)
-    seen = weighed.evidence
-    present = {
-        name: getattr(seen, name)
-        > threshold(noise_scores(getattr(known, name), truth), FALSE_ALARM)
-        for name in ("classical", "line_sum")
-    }
+    seen, present = weighed.evidence, {}
+    for name in ("classical", "line_sum"):
+        noises = noise_scores(getattr(known, name), truth)
+        least = {background: each.threshold(FALSE_ALARM) for background, each in noises.items()}
+        present[name] = getattr(seen, name) > np.array([least[each] for each in backgrounds])
 
     def lines(evidence: Any, least: float) -> Floats:
         return np.where(evidence.cfar_surprise > least, evidence.cfar_frequency, np.nan)
 
-    least = max(
+    faintest = max(
         range(6, 20), key=lambda each: _f1(truth.line_counts(lines(known, each))[truth.present])
     )
     bearing = np.where(np.isfinite(seen.cosine), seen.cfar_bearing, np.nan)
     return {
-        "classical": Answers(present["classical"], bearing, lines(seen, least)),
+        "classical": Answers(present["classical"], bearing, lines(seen, faintest)),
         "line_sum": Answers(present["line_sum"]),
     }
 
@@ -199,5 +200,7 @@ def evaluate(model: Model, store: SceneStore, shown: bool) -> dict[str, Any]:
         weighed.judged.snr_db,
         _ranges(store, weighed, present),
     )
-    found = scores(store, rows, {"model": answers} | _baselines(store, weighed))
+    found = scores(
+        store, rows, {"model": answers} | _baselines(store, weighed, store.read("background", rows))
+    )
     return found | {"confidence": _reliability(weighed, Truth.of(store, rows), answers)}

@@ -83,6 +83,7 @@ class Listener:
         self._faults["clipped, which adds harmonics of strong lines"].update(
             np.flatnonzero(clipped)
         )
+        samples /= np.abs(samples).max() + np.float32(1e-30)  # floating point may have any scale
         sounding = _sounding(samples, self.rate)
         if len(sounding) < (SHORTEST - 0.05) * self.rate:
             return Stretch(start, start + self.length, None, None, None)

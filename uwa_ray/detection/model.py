@@ -3,7 +3,6 @@
 import hashlib
 import os
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,12 +42,6 @@ def _read(place: Place) -> Model:
         return Model(network, card["calibration"], card)
 
 
-_read_once = cache(_read)
-
-
 def load_model(model: Model | str | os.PathLike[str] | None = None) -> Model:
     """By default, or for the name `detector`, the one that is shipped."""
-    if isinstance(model, Model):
-        return model
-    place = folder.model_place(model, KIND, SHIPPED)
-    return (_read_once if place.folder == SHIPPED else _read)(place)
+    return model if isinstance(model, Model) else folder.load(model, KIND, SHIPPED, _read)

@@ -1,12 +1,12 @@
 """Which network, and how it is trained."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from uwa_ray.nrnf.splits import Split
 from uwa_ray.scenario.fields import Count, Part
-from uwa_ray.training.settings import Training, with_defaults
+from uwa_ray.training.settings import Configuration
 
 
 class Design(Part):
@@ -39,16 +39,12 @@ _DEFAULTS: dict[str, dict[str, dict[str, Any]]] = {
 }
 
 
-class Config(Part):
+class Config(Configuration):
+    presets: ClassVar = _DEFAULTS
+
     model: Design = Design()
-    training: Training = Training()
     split: Split = "segments"
     """What is held out for the test."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _with_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return with_defaults(given, _DEFAULTS)
 
 
 SEARCH = {

@@ -16,6 +16,7 @@ from uwa_ray.nrnf.inputs import Field, Scene
 from uwa_ray.nrnf.paper_network import PaperNetwork
 from uwa_ray.nrnf.poses import Poses
 from uwa_ray.ocean.environment import Floats
+from uwa_ray.storage.place import Place
 from uwa_ray.training import folder
 
 KIND, SHIPPED = "nrnf", Path(__file__).with_name("shipped")
@@ -61,14 +62,16 @@ class Model:
         return Spectra(psd.numpy(), sd.numpy(), self.domain.far(poses))
 
 
-def load_model(model: Model | str | os.PathLike[str] | None = None) -> Model:
-    """By default, or for the name `nrnf`, the shipped one of the simulated lake."""
-    if isinstance(model, Model):
-        return model
+def _read(place: Place) -> Model:
     network, card = folder.read_network(
-        place := folder.model_place(model, KIND, SHIPPED),
+        place,
         KIND,
         lambda card: build_network(Design(**card["config"]["model"]), Scene(**card["scene"])),
     )
     with folder.parsing(place, folder.CARD):
         return Model(network, Scene(**card["scene"]), Domain(card["domain"]), card)
+
+
+def load_model(model: Model | str | os.PathLike[str] | None = None) -> Model:
+    """By default, or for the name `nrnf`, the shipped one of the simulated lake."""
+    return model if isinstance(model, Model) else folder.load(model, KIND, SHIPPED, _read)

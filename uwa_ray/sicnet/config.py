@@ -1,12 +1,12 @@
 """Which network, and how it is trained."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
 from uwa_ray.montecarlo.campaign.tasks import SAMPLES
 from uwa_ray.scenario.fields import Count, Length, Part
-from uwa_ray.training.settings import Training, with_defaults
+from uwa_ray.training.settings import Configuration
 
 
 class Design(Part):
@@ -38,14 +38,10 @@ _DEFAULTS: dict[str, Any] = {"field": {"training": {"steps": 6000}}}
 _DEFAULTS |= dict.fromkeys(("paper", "mlp", "resnet18"), _PUBLISHED)
 
 
-class Config(Part):
-    model: Design = Design()
-    training: Training = Training()
+class Config(Configuration):
+    presets: ClassVar = _DEFAULTS
 
-    @model_validator(mode="before")
-    @classmethod
-    def _with_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return with_defaults(given, _DEFAULTS)
+    model: Design = Design()
 
     @model_validator(mode="after")
     def _samples_seen(self) -> Self:

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -40,12 +39,6 @@ def _read(place: Place) -> Model:
         return Model(network, card["resolution"], card["domain"], card)
 
 
-_read_once = cache(_read)
-
-
 def load_model(model: Model | str | os.PathLike[str] | None = None) -> Model:
     """By default, or for the name `sicnet`, the one that is shipped."""
-    if isinstance(model, Model):
-        return model
-    place = folder.model_place(model, KIND, SHIPPED)
-    return (_read_once if place.folder == SHIPPED else _read)(place)
+    return model if isinstance(model, Model) else folder.load(model, KIND, SHIPPED, _read)

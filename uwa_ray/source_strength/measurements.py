@@ -113,7 +113,5 @@ def read_measurements(
     }
     for name, (doubt, units) in doubtful.items():
         if doubt and not table.units[table.require(NAMES[name], name)]:
-            raise InputError(
-                f"{path.name}: `{name}` could be in {units}. Give its header a (unit)"
-            )
+            raise InputError(f"{path.name}: `{name}` could be in {units}. Give its header a (unit)")
     return Measurements(frequency, distance, intensity, _conditions(table, match), notes)

@@ -6,6 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from uwa_ray.training.settings import BUDGET
 from uwa_ray.version import VERSION
 
 Network = TypeVar("Network", bound=nn.Module)
+Loaded = TypeVar("Loaded")
 
 FORMAT_VERSION = 1
 CARD, WEIGHTS, CURVE = "model.json", "weights.safetensors", "curve.csv"
@@ -105,6 +107,17 @@ def model_place(model: str | os.PathLike[str] | None, kind: str, shipped: Path) 
     """By default, or for the name of its `kind`, the shipped model's."""
     named = model is None or (model == kind and not Path(kind, CARD).exists())
     return locate(shipped if named or model is None else model)
+
+
+_read_once = cache(lambda read, place: read(place))
+
+
+def load(
+    model: str | os.PathLike[str] | None, kind: str, shipped: Path, read: Callable[[Place], Loaded]
+) -> Loaded:
+    """What `read` makes of a model's place. The shipped one is read only once."""
+    place = model_place(model, kind, shipped)
+    return _read_once(read, place) if place.folder == shipped else read(place)
 
 
 def read_network(

@@ -1,8 +1,8 @@
 """How a network is trained, and how a search is run."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from uwa_ray.scenario.fields import Count, Part
 
@@ -34,16 +34,25 @@ BUDGET = {"steps", "minutes", "validations", "workers", "gpus"}
 """The settings that may change when training is resumed."""
 
 
-def with_defaults(given: dict[str, Any], presets: dict[str, dict[str, Any]]) -> dict[str, Any]:
-    """A configuration over its preset's `model` and `training`. The first preset is the default."""
-    model, training = given.get("model", {}), given.get("training", {})
-    model = {"preset": model} if isinstance(model, str) else model
-    if not (isinstance(model, dict) and isinstance(training, dict)):
-        return given
-    preset = presets.get(str(model.get("preset")), next(iter(presets.values())))
-    usual = preset["training"] | ({"steps": None} if training.get("minutes") else {})
-    stated = {key: value for key, value in training.items() if (key, value) != ("steps", None)}
-    return given | {"model": preset.get("model", {}) | model, "training": usual | stated}
+class Configuration(Part):
+    """A paper adds its `model`. What is not given comes from the preset that that names."""
+
+    presets: ClassVar[dict[str, dict[str, Any]]]
+    """The `model` and `training` of each. The first is the default."""
+
+    training: Training = Training()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_preset(cls, given: dict[str, Any]) -> dict[str, Any]:
+        model, training = given.get("model", {}), given.get("training", {})
+        model = {"preset": model} if isinstance(model, str) else model
+        if not (isinstance(model, dict) and isinstance(training, dict)):
+            return given
+        preset = cls.presets.get(str(model.get("preset")), next(iter(cls.presets.values())))
+        usual = preset["training"] | ({"steps": None} if training.get("minutes") else {})
+        stated = {key: value for key, value in training.items() if (key, value) != ("steps", None)}
+        return given | {"model": preset.get("model", {}) | model, "training": usual | stated}
 
 
 class Search(Part):

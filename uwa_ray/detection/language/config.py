@@ -1,11 +1,11 @@
 """Which language model, beside which encoder, and how the projection is trained."""
 
-from typing import Annotated, Any
+from typing import Annotated, ClassVar
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from uwa_ray.scenario.fields import Count, Part
-from uwa_ray.training.settings import Training, with_defaults
+from uwa_ray.training.settings import Configuration
 
 
 class Design(Part):
@@ -20,14 +20,10 @@ class Design(Part):
 _TRAINING = {"steps": 500, "batch": 8, "learning_rate": 1e-2, "weight_decay": 0.0, "validations": 1}
 
 
-class Config(Part):
-    model: Design = Design()
-    training: Training = Training()
+class Config(Configuration):
+    presets: ClassVar = {"projection": {"training": _TRAINING}}
 
-    @model_validator(mode="before")
-    @classmethod
-    def _with_defaults(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return with_defaults(given, {"projection": {"training": _TRAINING}})
+    model: Design = Design()
 
 
 SEARCH = {
