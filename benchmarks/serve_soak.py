@@ -1,6 +1,6 @@
 """Mixed load with replicas killed: `python -m benchmarks.serve_soak [MINUTES]`.
 
-Every answer is compared with Python's. Memory is the proportional set size of all processes.
+Every answer is compared with Python's. Memory is the proportional set size.
 """
 
 import random
@@ -41,11 +41,12 @@ def _load(port, cases, expected, seed, until):
 
 
 def _megabytes(server):
-    total = 0
+    """By process."""
+    found = {}
     for each in family(server.process):
         with suppress(psutil.NoSuchProcess):
-            total += each.memory_full_info().pss
-    return total / 1e6
+            found[each.pid] = each.memory_full_info().pss / 1e6
+    return found
 
 
 def soak(folder, seconds):
@@ -53,14 +54,17 @@ def soak(folder, seconds):
         cases = calls(folder)
     expected = {name: call.expected() for name, call in cases.items()}
     with Server(folder) as server, ThreadPoolExecutor(CLIENTS) as pool:
-        port, start = server.ready().port, time.monotonic()
+        port, start, memory = server.ready().port, time.monotonic(), []
         loads = [
             pool.submit(_load, port, cases, expected, seed, start + seconds)
             for seed in range(CLIENTS)
         ]
         for share in (tenth / 10 for tenth in range(1, 11)):
             wait_for(lambda share=share: time.monotonic() > start + share * seconds, seconds)
-            print(f"{share:.0%}: {_megabytes(server):.0f} MB, {len(server.replicas())} replicas")
+            memory.append(_megabytes(server))
+            print(
+                f"{share:.0%}: {sum(memory[-1].values()):.0f} MB, {len(server.replicas())} replicas"
+            )
             if share in VICTIMS:
                 (deployment, name), killed = VICTIMS[share], time.monotonic()
                 for each in server.replicas(deployment):
@@ -69,6 +73,9 @@ def soak(folder, seconds):
                 print(
                     f"Killed {deployment}: status {status} after {time.monotonic() - killed:.1f} s"
                 )
+        lasting = set.intersection(*map(set, memory))
+        totals = [round(sum(each[pid] for pid in lasting)) for each in memory]
+        print(f"MB of the {len(lasting)} processes that ran throughout: {totals}")
         print(dict(sum((each.result() for each in loads), Counter())))
 
 
