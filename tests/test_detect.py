@@ -173,13 +173,15 @@ def test_real_clips(data, clip, strongest):
         assert min(abs(each - hertz) for each in lines_of(report)) <= 1
 
 
-@given(st.floats(4, 12), st.integers(3, 6))
+@given(st.floats(4, 12), st.integers(3, 7))
 def test_shaft_and_blade_rates(shaft, blades):
     orders = np.array(
         [2 * blades, 3 * blades, 4 * blades, 5 * blades, 6 * blades, 2 * blades + 1, 7 * blades - 1]
     )
     (family,) = families(np.append(shaft * orders, shaft * 77.37), 30)
-    assert (family.shaft_rate_hz, family.blades) == (pytest.approx(shaft, abs=0.01), blades)
+    assert family.fundamental_hz == pytest.approx(shaft, abs=0.01)
+    if family.blades or blades > 3:  # the lines of three blades also fit two and six fairly well
+        assert (family.shaft_rate_hz, family.blades) == (family.fundamental_hz, blades)
 
 
 def test_random_lines_seldom_make_a_family():

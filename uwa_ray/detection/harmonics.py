@@ -9,6 +9,7 @@ from scipy.special import bdtrc
 from uwa_ray.ocean.environment import Floats
 
 _SLOWEST, _FASTEST_SHAFT, _BLADES = 2.5, 30.0, np.arange(2, 8)
+_SURE = 0.7
 _CHANCE, _MOST_LINES = 0.05, 24
 """A family is reported if lines at random would make so good a one less often than this."""
 
@@ -18,7 +19,7 @@ class Family(BaseModel):
     harmonics: list[int]
     frequencies_hz: list[float]
     shaft_rate_hz: float | None = None
-    """Given when lines at the blade rate stand out among those of the shaft."""
+    """Given when the lines leave little doubt of it, and of the number of blades."""
     blade_rate_hz: float | None = None
     blades: int | None = None
 
@@ -44,28 +45,34 @@ def _likeliest(lines: Floats, tolerance: float) -> float | None:
     return float(tried[chances.argmin()]) if chances.min() < _CHANCE else None
 
 
-def _shaft_and_blades(
-    lines: Floats, fundamental: float, tolerance: float
-) -> tuple[float, int | None]:
-    own = _members(lines, np.array(fundamental), tolerance)
-    shafts, others = fundamental / _BLADES, lines[~own]
-    extra = _members(others, shafts, tolerance).sum(axis=1)
-    lower = bdtrc(extra - 1, len(others), np.minimum(2 * tolerance / shafts, 1))
-    lower[(shafts < _SLOWEST) | (shafts > _FASTEST_SHAFT)] = 1
-    if lower.min() * len(_BLADES) < 2 * _CHANCE:
-        return float(shafts[lower.argmin()]), int(_BLADES[lower.argmin()])
-    orders = np.rint(lines[own] / fundamental)
-    higher = bdtrc((orders % _BLADES[:, None] == 0).sum(axis=1) - 1, len(orders), 1 / _BLADES)
-    stands_out = fundamental <= _FASTEST_SHAFT and higher.min() < 2 * _CHANCE
-    return fundamental, int(_BLADES[higher.argmin()]) if stands_out else None
+def _shaft_and_blades(lines: Floats, tolerance: float) -> tuple[float, int] | None:
+    """If one pair holds most of the posterior, against all others and against there being none.
+
+    Each line is the machinery's and may lie anywhere, or is a harmonic of the shaft or the blades.
+    """
+    sd = tolerance / 3
+    shafts = np.exp(np.arange(np.log(_SLOWEST), np.log(_FASTEST_SHAFT), sd / lines.max()))[:, None]
+    orders = np.rint(lines / shafts)
+    gaps = (lines - orders * shafts) / sd
+    near = (np.abs(gaps) < 3).sum(axis=1) > 1
+    on_shaft = np.exp(-0.5 * gaps[near] ** 2) * shafts[near] / (sd * np.sqrt(2 * np.pi))
+    on_blades = (orders[near] % _BLADES[:, None, None] == 0) * _BLADES[:, None, None]
+    odds = (0.4 + on_shaft * (0.2 + 0.4 * on_blades)).prod(axis=2) / len(_BLADES)
+    total = odds.sum() + len(shafts)
+    if not odds.size:
+        return None
+    blades, best = np.unravel_index(odds.argmax(), odds.shape)
+    shaft = float(shafts[near][best, 0])
+    same = np.abs(shafts[near, 0] / shaft - 1) < 0.005
+    return (shaft, int(_BLADES[blades])) if odds[blades, same].sum() > _SURE * total else None
 
 
 def families(frequencies: Floats, seconds: float) -> list[Family]:
     """Of lines in order of strength, which were measured over so many seconds."""
     lines, tolerance, found = np.array(frequencies[:_MOST_LINES], float), 0.1 + 1.5 / seconds, []
     while len(lines) > 1 and (fundamental := _likeliest(lines, tolerance)):
-        fundamental = _fitted(lines[_members(lines, np.array(fundamental), tolerance)], fundamental)
-        fundamental, blades = _shaft_and_blades(lines, fundamental, tolerance)
+        rates = None if found else _shaft_and_blades(lines, tolerance)
+        fundamental, blades = rates or (fundamental, None)
         if (own := _members(lines, np.array(fundamental), tolerance)).sum() < 2:
             break
         members, lines = np.sort(lines[own]), lines[~own]

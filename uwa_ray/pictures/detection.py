@@ -162,6 +162,8 @@ def plot_scores(found: dict[str, Any], output: str | os.PathLike[str]) -> Figure
                     )
                     axes.plot(*np.array(points, float).T, style, ms=3, color=colour, label=label)
                 axes.set(title=f"{name}, {background}", yscale="log" if bound else "linear")
+                axes.yaxis.set_major_formatter("{x:g}")
+                axes.yaxis.set_minor_formatter("")
                 axes.grid()
         for axes in grid[-1]:
             axes.set_xlabel("SNR (dB)")
