@@ -3,12 +3,10 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import erf, expit, log_expit, logit
+from scipy.special import erf, expit, logit
 
 from uwa_ray.detection.encoder import Judgement
 from uwa_ray.detection.front.evidence import Evidence
-from uwa_ray.detection.truth import Truth
 from uwa_ray.ocean.environment import Floats
 
 FALSE_ALARM, MOST_FALSE_ALARMS = 0.005, 0.1
@@ -38,36 +36,12 @@ class NoiseScores(NamedTuple):
         return float(scores[trusted - 1] + (tail - tail[-1]).mean() * np.log(trusted / rank))
 
 
-def noise_scores(scores: Floats, truth: Truth) -> dict[str, NoiseScores]:
-    return {
-        str(name): NoiseScores.of(scores[~truth.present & (truth.background == name)])
-        for name in np.unique(truth.background)
-    }
-
-
 def threshold(noises: dict[str, Any], rate: float) -> float:
     """It holds the rate in every background."""
     return max(NoiseScores(*each).threshold(rate) for each in noises.values())
 
 
-def logistic_fit(features: Floats, outcomes: Any, weights: Any = 1.0) -> list[float]:
-    """An intercept, and a slope for each feature. A weak prior keeps them finite."""
-    design, signs = np.column_stack([np.ones(len(features)), features]), np.where(outcomes, 1, -1)
-
-    def cost(slopes: Floats) -> tuple[float, Floats]:
-        margins = signs * (design @ slopes)
-        value = slopes @ slopes / 20 - (weights * log_expit(margins)).sum()
-        return value, slopes / 10 - design.T @ (weights * signs * expit(-margins))
-
-    return minimize(cost, np.zeros(design.shape[1]), jac=True).x.round(4).tolist()
-
-
-def even_odds(present: Any) -> Floats:
-    """Weights that make scenes with and without a vessel count alike."""
-    return 0.5 / np.where(present, present.mean(), 1 - present.mean())
-
-
-def _features(evidence: Evidence, judged: Judgement) -> dict[str, Floats]:
+def features_of(evidence: Evidence, judged: Judgement) -> dict[str, Floats]:
     """For each field, by (..., feature)."""
     near = (evidence.guide.astype(int)[:, None] + np.arange(-2, 3)) % judged.bearings.shape[1]
     agreed = np.exp(np.take_along_axis(judged.bearings, near, 1)).sum(axis=1)
@@ -81,34 +55,11 @@ def _features(evidence: Evidence, judged: Judgement) -> dict[str, Floats]:
     }
 
 
-def calibrate(evidence: Evidence, judged: Judgement, truth: Truth) -> dict[str, Any]:
-    """The fields of a report are calibrated on the scenes that would get one."""
-    noises, features = noise_scores(judged.presence, truth), _features(evidence, judged)
-    told, labels = (
-        judged.presence > threshold(noises, FALSE_ALARM),
-        truth.peak_labels(evidence.frequency),
-    )
-    outcomes = {
-        "lines": (labels == 1, told[:, None] & np.isfinite(labels)),
-        "bearing_deg": (
-            truth.bearing_error(evidence.bearing) < BEARING_WITHIN,
-            told & np.isfinite(evidence.cosine),
-        ),
-        "snr_db": (np.abs(judged.snr_db - truth.snr_db) < SNR_WITHIN, told),
-    }
-    slopes = {
-        name: logistic_fit(features[name][rows], right[rows])
-        for name, (right, rows) in outcomes.items()
-    }
-    slopes["present"] = logistic_fit(features["present"], truth.present, even_odds(truth.present))
-    return {"noise": noises, "slopes": slopes}
-
-
 def confidences(
     calibration: dict[str, Any], evidence: Evidence, judged: Judgement
 ) -> dict[str, Floats]:
     slopes = calibration["slopes"]
     return {
         name: expit(slopes[name][0] + each @ slopes[name][1:])
-        for name, each in _features(evidence, judged).items()
+        for name, each in features_of(evidence, judged).items()
     }

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import binomtest
 
+from uwa_ray.detection.calibrating import noise_scores
 from uwa_ray.detection.calibration import (
     BEARING_WITHIN,
     FALSE_ALARM,
     SNR_WITHIN,
-    noise_scores,
 )
 from uwa_ray.detection.engine import sea
 from uwa_ray.detection.finding import Weighed

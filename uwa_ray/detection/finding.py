@@ -7,11 +7,11 @@ import numpy as np
 from uwa_ray.detection.calibration import confidences
 from uwa_ray.detection.encoder import Judgement
 from uwa_ray.detection.front.evidence import Evidence
+from uwa_ray.detection.front.lines import TOLERANCE_HZ
 from uwa_ray.detection.harmonics import families
 from uwa_ray.detection.model import Model
 from uwa_ray.detection.ranging import Range
 from uwa_ray.detection.report import Confidence, Finding, Line
-from uwa_ray.detection.truth import TOLERANCE_HZ
 
 
 class Weighed(NamedTuple):

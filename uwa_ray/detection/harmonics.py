@@ -69,7 +69,8 @@ def _shaft_and_blades(lines: Floats, tolerance: float) -> tuple[float, int] | No
 
 def families(frequencies: Floats, seconds: float) -> list[Family]:
     """Of lines in order of strength, which were measured over so many seconds."""
-    lines, tolerance, found = np.array(frequencies[:_MOST_LINES], float), 0.1 + 1.5 / seconds, []
+    lines, tolerance = np.array(frequencies[:_MOST_LINES], float), 0.1 + 1.5 / seconds
+    found: list[Family] = []
     while len(lines) > 1 and (fundamental := _likeliest(lines, tolerance)):
         rates = None if found else _shaft_and_blades(lines, tolerance)
         fundamental, blades = rates or (fundamental, None)

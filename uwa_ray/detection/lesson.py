@@ -9,7 +9,7 @@ from scipy.special import log_expit
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from uwa_ray.detection.calibration import calibrate, logistic_fit
+from uwa_ray.detection.calibrating import calibrate, logistic_fit
 from uwa_ray.detection.config import SEARCH, Config
 from uwa_ray.detection.encoder import Encoder, Judgement, tensors
 from uwa_ray.detection.front import evidence

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import maximum_filter1d
 
-from uwa_ray.detection.engine.campaign import LONGEST, SHORTEST
-from uwa_ray.detection.front.cells import HIGHEST
+from uwa_ray.detection.front.cells import HIGHEST, LONGEST, SHORTEST
 from uwa_ray.detection.front.evidence import Evidence, measure
 from uwa_ray.detection.front.lines import Beam
 from uwa_ray.detection.front.scan import Aperture

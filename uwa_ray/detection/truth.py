@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from uwa_ray.detection.engine.vessels import MOST_UNSTEADY
+from uwa_ray.detection.front.lines import TOLERANCE_HZ
 from uwa_ray.detection.store import Rows, SceneStore
 
-COUNTED_DB, TOLERANCE_HZ = 13.0, 1.0
-"""A line counts from this energy SNR, and is found within this many hertz."""
+COUNTED_DB = 13.0
+"""A line counts from this energy SNR."""
 
 
 class Truth(NamedTuple):

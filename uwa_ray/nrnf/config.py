@@ -1,12 +1,13 @@
 """Which network, and how it is trained."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 from pydantic import Field
 
-from uwa_ray.nrnf.splits import Split
 from uwa_ray.scenario.fields import Count, Part
 from uwa_ray.training.settings import Configuration
+
+Split: TypeAlias = Literal["horizontal", "depth", "run", "segments"]
 
 
 class Design(Part):

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError
 from uwa_ray.nrnf.baselines import BASELINES, Predict
+from uwa_ray.nrnf.config import Split
 from uwa_ray.nrnf.lesson import learnt_from
 from uwa_ray.nrnf.model import Model
-from uwa_ray.nrnf.splits import Split, split_samples
+from uwa_ray.nrnf.splits import split_samples
 from uwa_ray.nrnf.store import SpectraStore
 from uwa_ray.progress import progress_bar
 

@@ -21,9 +21,9 @@ from uwa_ray.montecarlo.storage.whole import refuse_taken, write_parts
 from uwa_ray.nrnf import segments
 from uwa_ray.nrnf.channels import Hydrophones, Stream, read_hydrophones, streams_of
 from uwa_ray.nrnf.clock import spelt
+from uwa_ray.nrnf.layout import CHUNK, KIND, spectra_dataset
 from uwa_ray.nrnf.navigation import Navigation, read_navigation
 from uwa_ray.nrnf.poses import Poses
-from uwa_ray.nrnf.store import CHUNK, KIND, spectra_dataset
 from uwa_ray.nrnf.trial import Trial
 from uwa_ray.ocean.transect import Region
 from uwa_ray.progress import progress_bar

@@ -10,9 +10,9 @@ import numpy as np
 import xarray as xr
 
 from uwa_ray.errors import InputError
+from uwa_ray.nrnf.layout import spectra_dataset
 from uwa_ray.nrnf.model import Model, load_model
 from uwa_ray.nrnf.poses import Pose, Poses, read_poses
-from uwa_ray.nrnf.store import spectra_dataset
 from uwa_ray.ocean.environment import Floats
 from uwa_ray.scenario.loading import validate
 from uwa_ray.table_output import write_table

@@ -20,10 +20,10 @@ from uwa_ray.montecarlo.reading import open_store
 from uwa_ray.montecarlo.scheduling import in_order
 from uwa_ray.montecarlo.storage.whole import refuse_taken, write_parts
 from uwa_ray.nrnf import lake, segments, vehicle
+from uwa_ray.nrnf.layout import CHUNK, KIND, spectra_dataset
 from uwa_ray.nrnf.navigation import Navigation
 from uwa_ray.nrnf.poses import Poses
 from uwa_ray.nrnf.segments import SEGMENT
-from uwa_ray.nrnf.store import CHUNK, KIND, spectra_dataset
 from uwa_ray.progress import progress_bar
 from uwa_ray.signals.recording import Samples
 from uwa_ray.signals.spectra import decibels, hann, power

@@ -1,14 +1,14 @@
 """Which samples a model learns from, and which are held out. The paper has the first three."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError
+from uwa_ray.nrnf.config import Split
 from uwa_ray.nrnf.store import SpectraStore
 
-Split: TypeAlias = Literal["horizontal", "depth", "run", "segments"]
 Mask: TypeAlias = NDArray[np.bool_]
 
 _HELD_OUT, _STRETCHES = 10, 200  # one in so many; the most that the trial is cut into

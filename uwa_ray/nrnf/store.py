@@ -1,4 +1,4 @@
-"""The store of a trial's spectra."""
+"""Reading a store of spectra."""
 
 import hashlib
 import os
@@ -11,42 +11,14 @@ from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError, blaming
 from uwa_ray.montecarlo.reading import open_store
-from uwa_ray.nrnf.poses import AXES, Poses
+from uwa_ray.nrnf.layout import CHUNK, NEEDED
+from uwa_ray.nrnf.poses import Poses
 from uwa_ray.nrnf.segments import SEGMENT
 from uwa_ray.ocean.environment import Floats
-from uwa_ray.storage.place import FORMAT_VERSION, locate
+from uwa_ray.storage.place import locate
 from uwa_ray.storage.travelling import Travelling
-from uwa_ray.version import VERSION
 
-KIND, CHUNK, PSD_UNITS = "spectra", 256, "dB re 1 µPa²/Hz"
-_UNITS = {"psd": PSD_UNITS, "psd_expected": PSD_UNITS, "yaw": "degrees", "rpm": "1/min"}
-_UNITS |= {"source_xyz": "m", "receiver_xyz": "m", "time": "s", "frequency": "Hz"}
-_NEEDED = {
-    "psd": ("sample", "frequency"),
-    "source_xyz": ("sample", "axis"),
-    "receiver_xyz": ("sample", "axis"),
-    "yaw": ("sample",),
-    "frequency": ("frequency",),
-}
 _READ_AT_ONCE = 16 * CHUNK
-
-
-def spectra_dataset(frequencies: Floats, poses: Poses, **by_sample: NDArray[Any]) -> xr.Dataset:
-    """`by_sample` holds `psd`, and whatever else each sample has."""
-    by_sample |= {"source_xyz": poses.source, "receiver_xyz": poses.receiver, "yaw": poses.yaw}
-    if np.isfinite(poses.rpm).all():
-        by_sample["rpm"] = poses.rpm
-    dataset = xr.Dataset(
-        {
-            name: (_NEEDED.get(name, ("sample", "frequency")[: values.ndim]), values)
-            for name, values in by_sample.items()
-        },
-        {"frequency": frequencies, "axis": list(AXES)},
-        {"format_version": FORMAT_VERSION, "package_version": VERSION, "kind": KIND},
-    )
-    for name, variable in dataset.variables.items():
-        variable.attrs["units"] = _UNITS.get(str(name), "1")
-    return dataset
 
 
 def _open(url: str) -> xr.Dataset:
@@ -84,7 +56,7 @@ class SpectraStore(Travelling):
         return _open(self.url)
 
     def _refuse_other_layouts(self) -> None:
-        for name, dimensions in _NEEDED.items():
+        for name, dimensions in NEEDED.items():
             if name not in self._arrays.variables or {*self._arrays[name].dims} != {*dimensions}:
                 raise InputError(
                     f"it needs `{name}({', '.join(dimensions)})`, as `uwa-ray nrnf ingest` writes"
@@ -93,7 +65,7 @@ class SpectraStore(Travelling):
             raise InputError("it needs two frequencies or more")
 
     def _values(self, name: str) -> NDArray[Any]:
-        return self._arrays[name].transpose(*_NEEDED.get(name, ())).values
+        return self._arrays[name].transpose(*NEEDED.get(name, ())).values
 
     def _optional(self, name: str) -> NDArray[Any] | None:
         if name in self._arrays.variables and self._arrays[name].dims != ("sample",):

@@ -6,7 +6,6 @@ since the ripples repeat. So the cepstrum is summed at the delays that each dept
 
 import numpy as np
 import scipy.fft
-from scipy.signal import find_peaks
 
 from uwa_ray.ocean.environment import Floats
 
@@ -34,5 +33,5 @@ def likely_depths(
         index = np.rint(later / speed * spacing * size).astype(int)
         usable = (index > 4 * _OVERSAMPLING) & (index < cepstra.shape[1])
         evidence += sign * (np.take_along_axis(cepstra, index * usable, 1) * usable).sum(axis=0)
-    peaks, _ = find_peaks(np.abs(evidence))
+    peaks = 1 + np.flatnonzero(np.diff(np.sign(np.diff(np.abs(evidence)))) < 0)
     return depths[peaks[np.argsort(-np.abs(evidence[peaks]))[:_PROPOSED]]].tolist()

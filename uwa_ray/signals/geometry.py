@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from uwa_ray.errors import InputError, blaming
 from uwa_ray.signals.recording import MOST_CHANNELS
-from uwa_ray.table import read_table
 
 MOST_RADIUS = 250.0
 _THIN, _POINT = 0.02, 0.01  # an array's width as a share of its length; metres
@@ -81,6 +80,8 @@ class Geometry:
 
 def read_geometry(path: Path) -> Geometry:
     """A table with the columns x, y and z, and a row for each channel. z may be left out."""
+    from uwa_ray.table import read_table  # one hydrophone need not wait for pandas
+
     table = read_table(path)
     columns: list[int | None] = [0, 1, 2 if len(table.names) > 2 else None]
     if table.has_header or len(table.names) > 3:

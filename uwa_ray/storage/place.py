@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import fsspec
-from zarr.abc.store import Store
-from zarr.storage import FsspecStore, LocalStore
 
 from uwa_ray.errors import InputError, RunError, require_extra
+
+if TYPE_CHECKING:
+    from zarr.abc.store import Store
 
 FORMAT_VERSION = 1
 
@@ -49,7 +50,9 @@ class Place:
             return fsspec.filesystem("file", auto_mkdir=True)
         return fsspec.filesystem("s3", **self._options())
 
-    def zarr_store(self, read_only: bool = False) -> Store:
+    def zarr_store(self, read_only: bool = False) -> "Store":
+        from zarr.storage import FsspecStore, LocalStore  # which a model's folder does not need
+
         if self.folder:
             return LocalStore(self.folder, read_only=read_only)
         return FsspecStore.from_url(self.url, self._options(), read_only=read_only)

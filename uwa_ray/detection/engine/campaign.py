@@ -9,13 +9,12 @@ from pydantic import Field, model_validator
 from uwa_ray.detection.channel import VESSEL_DEPTHS
 from uwa_ray.detection.engine.scenes import Scene
 from uwa_ray.detection.engine.sea import REACH
+from uwa_ray.detection.front.cells import LONGEST, SHORTEST
 from uwa_ray.scenario import fields as f
 from uwa_ray.scenario.fields import Count, Part, Several
 
 Partition: TypeAlias = Literal["train", "validation", "calibration", "test"]
 PARTITIONS: tuple[Partition, ...] = get_args(Partition)
-SHORTEST, LONGEST = 2, 30
-"""Seconds in one observation."""
 MOST_SCENES = 1_000_000
 _Count = Annotated[Count, Field(ge=1, le=MOST_SCENES)]
 _Snr = Annotated[float, Field(ge=-80, le=40)]

@@ -14,6 +14,8 @@ from uwa_ray.signals.spectra import power
 
 LOWEST, HIGHEST = 10, 1000
 """Lines are looked for between these frequencies (Hz)."""
+SHORTEST, LONGEST = 2, 30
+"""Seconds in one stretch."""
 _FLOOR_WIDTH, _TAPER = 17, 0.07  # Hz; the share of the stretch at each end
 
 

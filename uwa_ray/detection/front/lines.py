@@ -16,6 +16,8 @@ from uwa_ray.signals.spectra import power, short_time
 
 CANDIDATES, AROUND = 40, 8
 """How many peaks are kept, and the half hertz on each side that the encoder sees."""
+TOLERANCE_HZ = 1.0
+"""Frequencies as near as this are one line's."""
 _WIDTHS = (1, 2, 4, 8, 16, 32)
 _RATE = 2 * HIGHEST
 

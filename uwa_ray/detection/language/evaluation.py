@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 from uwa_ray.detection import explanation
-from uwa_ray.detection.calibration import FALSE_ALARM, noise_scores, threshold
+from uwa_ray.detection.calibrating import noise_scores
+from uwa_ray.detection.calibration import FALSE_ALARM, threshold
 from uwa_ray.detection.evaluation import Answers, scored_rows, scores
 from uwa_ray.detection.language.examples import Scenes
 from uwa_ray.detection.language.model import Model

@@ -10,8 +10,7 @@ from typing import Any
 
 from uwa_ray.detecting import recordings_of
 from uwa_ray.detection.detector import Heard, Options, listen
-from uwa_ray.detection.engine.campaign import LONGEST
-from uwa_ray.detection.front.cells import HIGHEST
+from uwa_ray.detection.front.cells import HIGHEST, LONGEST
 from uwa_ray.detection.front.scan import Aperture
 from uwa_ray.detection.model import KIND, Model, load_model
 from uwa_ray.detection.ranging import FREQUENCIES

@@ -8,9 +8,9 @@ import numpy as np
 
 from uwa_ray.errors import InputError
 from uwa_ray.nrnf import model as nrnf
+from uwa_ray.nrnf.layout import PSD_UNITS
 from uwa_ray.nrnf.poses import Pose, Poses
 from uwa_ray.nrnf.queries import predict
-from uwa_ray.nrnf.store import PSD_UNITS
 from uwa_ray.scenario.loading import validate
 from uwa_ray.serve.budget import Budget
 from uwa_ray.serve.datasets import encode, require_room
