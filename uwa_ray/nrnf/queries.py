@@ -93,7 +93,7 @@ def band_map(
     rpm: float | None = None,
     band: Band | None = None,
     plane: str | None = None,
-    points: int = 10_000,
+    points: int = 4000,
 ) -> xr.Dataset:
     """A band's `level` and `far`, at about so many `points` of a plane such as `z=5` or `x=0`.
 
