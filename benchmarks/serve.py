@@ -96,21 +96,23 @@ async def _hammer(port, number, until):
     return count
 
 
-async def _throughput(port, seconds):
+async def _throughput(port, clients, seconds):
     start = time.monotonic()
-    counts = await asyncio.gather(*(_hammer(port, i, start + seconds) for i in range(CLIENTS)))
+    counts = await asyncio.gather(*(_hammer(port, i, start + seconds) for i in range(clients)))
     return sum(counts) / (time.monotonic() - start)
 
 
-def batching(folder, seconds=4):
+def batching(folder, seconds=2.5):
     with (
         Server(folder, "--replicas=1") as batched,
         Server(folder, "--replicas=1", "--batch=1") as single,
     ):
-        ports = batched.ready().port, single.ready().port
-        rates = [[asyncio.run(_throughput(port, seconds)) for port in ports] for _ in range(6)]
-    together, alone = np.median(rates[1:], axis=0)
+        # Serve's router backs off from a full replica, so few clients are kinder to single calls.
+        loads = (batched.ready().port, CLIENTS), (single.ready().port, CLIENTS), (single.port, 3)
+        rates = [[asyncio.run(_throughput(*load, seconds)) for load in loads] for _ in range(4)]
+    together, alone, few = np.median(rates[1:], axis=0)
     print(f"{together:.0f} requests/s in batches, {alone:.0f} without: {together / alone:.2f}x")
+    print(f"{few:.0f} without, from 3 clients: {together / few:.2f}x")
 
 
 if __name__ == "__main__":

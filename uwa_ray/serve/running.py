@@ -77,6 +77,7 @@ def run(settings: Settings, host: str, port: int, address: str | None = None) ->
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # At Ray's usual priority, any other work on this machine would starve the replicas.
         os.environ.setdefault("RAY_worker_niceness", "0")
+        os.environ.setdefault("RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP", "0")  # spares two switches
         with cluster.connect(address):
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
             log.info("Loading the solver and the models")

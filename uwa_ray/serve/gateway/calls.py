@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import cache
 from typing import Any
 
 from ray.exceptions import RayError
@@ -12,6 +13,9 @@ from uwa_ray.serve.replies import Reply, refusal
 from uwa_ray.serve.settings import Limits
 
 _ATTEMPTS = 3
+_BULKY = ("fields", LONG)
+"""Their replies are quicker through Ray's shared memory, and the others' by Serve's gRPC."""
+
 FULL = refusal("the server is busy, and its queue for such requests is full. Try again soon", 503)
 _DOWN = refusal("the replica for this request is not answering. Try again soon", 503)
 
@@ -19,10 +23,15 @@ _DOWN = refusal("the replica for this request is not answering. Try again soon",
 class Deployments:
     def __init__(self, handles: dict[str, Any], limits: Limits) -> None:
         self._handles, self._patience = handles, 300 + 10 * limits.solve_seconds
+        self._routed = cache(self._route)
+
+    def _route(self, deployment: str) -> Any:
+        """On first use, since a handle's router starts in the running event loop."""
+        return self._handles[deployment].options(_by_reference=deployment in _BULKY)
 
     async def _call(self, deployment: str, arguments: tuple[Any, ...]) -> Any:
         for attempt in range(_ATTEMPTS):  # no request changes anything, so each can be repeated
-            response = self._handles[deployment].remote(*arguments)
+            response = self._routed(deployment).remote(*arguments)
             try:
                 async with asyncio.timeout(self._patience):
                     return await response
@@ -45,7 +54,7 @@ class Batcher:
     """Requests that arrive during a call leave together when it ends, or once they fill a batch.
 
     None waits for a timer. Gathering them here and not in the replica also spares each its hop,
-    which costs more than the network does.
+    which costs as much as the model does.
     """
 
     def __init__(self, send: Callable[[list[Any]], Awaitable[list[Reply]]], most: int) -> None:

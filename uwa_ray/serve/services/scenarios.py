@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,13 +37,17 @@ class MeteredStudy(Study):
     """The search for a grid cannot be foreseen, so each solve is checked before it starts."""
 
     budget: Budget
+    costs: dict[tuple[float, Grid], float] = field(default_factory=dict)
+    """Seconds by frequency and grid, which realizations share."""
 
     @property
     def solver(self) -> Solver:
         solver = load_solver(self.solver_spec.name)
 
         def pressure(problem: Problem, grid: Grid) -> Pressure:
-            self.budget.require(solver.cost(problem, grid).seconds)
+            if (key := (problem.frequency, grid)) not in self.costs:
+                self.costs[key] = solver.cost(problem, grid).seconds
+            self.budget.require(self.costs[key])
             return solver.pressure(problem, grid)
 
         return replace(solver, pressure=pressure)

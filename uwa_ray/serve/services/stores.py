@@ -1,6 +1,7 @@
 """Finished runs: their list, and their statistics, distributions and exceedance."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import xarray as xr
@@ -32,13 +33,20 @@ def _own_attributes(place: Place) -> dict[str, Any]:
     return {}
 
 
+@lru_cache(maxsize=4)
+def _opened(url: str, environment: int | None, stamp: str) -> xr.Dataset:
+    """Opening costs more than a point does. `stamp` changes when the store grows or is replaced."""
+    return open_fields(url, environment)
+
+
 class Stores(Service):
     def _open(self, name: str, environment: int | None) -> xr.Dataset:
         place = self.folders["stores"].place(name)
-        if (kind := _own_attributes(place).get("kind")) not in KINDS:
+        if (kind := (found := _own_attributes(place)).get("kind")) not in KINDS:
             raise NotFound(f"there is no store of sound fields named {name[:100]!r}. See /stores")
         try:
-            return open_fields(place.url, (environment or 0) if kind == "dataset" else None)
+            environment = (environment or 0) if kind == "dataset" else None
+            return _opened(place.url, environment, str(found))
         except (KeyError, ValueError) as error:
             if isinstance(error, InputError):
                 raise
