@@ -16,7 +16,7 @@ import uvicorn
 
 from uwa_ray import cluster
 from uwa_ray.errors import InputError
-from uwa_ray.serve.settings import Settings
+from uwa_ray.serve.settings import GRPC_LIMIT, Settings
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +78,7 @@ def run(settings: Settings, host: str, port: int, address: str | None = None) ->
         # At Ray's usual priority, any other work on this machine would starve the replicas.
         os.environ.setdefault("RAY_worker_niceness", "0")
         os.environ.setdefault("RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP", "0")  # spares two switches
+        os.environ[GRPC_LIMIT] = str(2**31 - 1)
         with cluster.connect(address):
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # Ray has set its own
             log.info("Loading the solver and the models")

@@ -9,6 +9,8 @@ from uwa_ray.errors import InputError, blaming, read_text
 from uwa_ray.scenario.fields import Part
 
 TOKEN_VARIABLE, _SHORTEST_TOKEN = "UWA_RAY_TOKEN", 16
+GRPC_LIMIT = "RAY_SERVE_REPLICA_GRPC_MAX_MESSAGE_LENGTH"
+"""Serve's gRPC carries 4 MB, unless every process has this. We can set it only on a private Ray."""
 
 
 class Limits(Part):

@@ -1,6 +1,7 @@
 """Calls to the deployments: again if a replica dies, and together where that pays."""
 
 import asyncio
+import os
 from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
@@ -8,9 +9,10 @@ from typing import Any
 from ray.exceptions import RayError
 from ray.serve.exceptions import BackPressureError, RayServeException
 
+from uwa_ray import cluster
 from uwa_ray.serve.replica import LONG
 from uwa_ray.serve.replies import Reply, refusal
-from uwa_ray.serve.settings import Limits
+from uwa_ray.serve.settings import GRPC_LIMIT, Limits
 
 _ATTEMPTS = 3
 _BULKY = ("fields", LONG)
@@ -27,7 +29,8 @@ class Deployments:
 
     def _route(self, deployment: str) -> Any:
         """On first use, since a handle's router starts in the running event loop."""
-        return self._handles[deployment].options(_by_reference=deployment in _BULKY)
+        by_grpc = cluster.is_private() and GRPC_LIMIT in os.environ and deployment not in _BULKY
+        return self._handles[deployment].options(_by_reference=not by_grpc)
 
     async def _call(self, deployment: str, arguments: tuple[Any, ...]) -> Any:
         for attempt in range(_ATTEMPTS):  # no request changes anything, so each can be repeated
