@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test
+.PHONY: install demo test lint pytest
 
 install: .venv/.installed
 
@@ -13,9 +13,13 @@ install: .venv/.installed
 demo: install
 	$(BIN)/uwa-ray demo -o demo
 
-test: install
+test: lint pytest
+
+lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+
+pytest: install
 	$(BIN)/pytest -q

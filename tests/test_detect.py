@@ -132,6 +132,12 @@ def test_a_long_recording_has_a_timeline(heard, tmp_path):
     assert report["present"] and (report["start_s"], report["timeline"][-1]["end_s"]) == (60, 130)
 
 
+def test_a_clear_vessel_passes_the_rarest_rate(heard):
+    assert heard(waves(size=0.3), false_alarm=1e-9)["present"]
+    assert not heard(waves(size=0.09, tones=TONES[:2]), false_alarm=1e-9)["present"]
+    assert heard(waves(size=0.09, tones=TONES[:2]))["present"]
+
+
 def test_files_are_channels_with_a_geometry_and_otherwise_recordings(command, tmp_path):
     names = [f"=ch{i}.wav" for i in range(8)]
     for name, channel in zip(names, waves(CIRCLE, 75, size=0.3).T, strict=True):

@@ -64,4 +64,4 @@ def calibrate(evidence: Evidence, judged: Judgement, truth: Truth) -> dict[str, 
         for name, (right, rows) in outcomes.items()
     }
     slopes["present"] = logistic_fit(features["present"], truth.present, _even_odds(truth.present))
-    return {"noise": noises, "slopes": slopes}
+    return {"noise": noises, "line_sum": noise_scores(evidence.line_sum, truth), "slopes": slopes}

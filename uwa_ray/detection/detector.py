@@ -40,12 +40,17 @@ class Heard:
 
 
 def _finding(
-    stretch: Stretch, weighed: Weighed | None, threshold: float, surroundings: Surroundings | None
+    stretch: Stretch,
+    weighed: Weighed | None,
+    model: Model,
+    rate: float,
+    surroundings: Surroundings | None,
 ) -> Finding:
     if weighed is None or (seen := stretch.evidence) is None:
         found = Finding(present=False, probability=0.0, confidence=Confidence(present=1.0))
     else:
-        present, geometry = bool(weighed.judged.presence[0] > threshold), stretch.geometry
+        present = bool(model.detects(weighed.judged.presence[0], seen.line_sum, rate))
+        geometry = stretch.geometry
         distance, axis = None, geometry.axis if geometry and geometry.plan == "line" else None
         if present and surroundings and np.isfinite(seen.cosine):
             distance = surroundings.steepness(seen.bearing).range(seen.cosine, seen.cosine_sd)
@@ -67,18 +72,14 @@ def listen(
     for stretch in listener:
         seen = stretch.evidence
         weighed = Weighed.by(model, Evidence.stacked([seen])) if seen else None
-        timeline.append(
-            _finding(stretch, weighed, model.threshold(options.false_alarm), surroundings)
-        )
-        score = weighed.judged.presence[0] if weighed else -np.inf
+        timeline.append(_finding(stretch, weighed, model, options.false_alarm, surroundings))
+        score = (timeline[-1].present, seen.line_sum if seen else -1.0)
         if best is None or score > best[0]:
             best = score, stretch, weighed
     assert best is not None
     _, stretch, weighed = best
     # Each stretch is another chance of a false alarm.
-    found = _finding(
-        stretch, weighed, model.threshold(options.false_alarm / len(timeline)), surroundings
-    )
+    found = _finding(stretch, weighed, model, options.false_alarm / len(timeline), surroundings)
     notes = listener.notes()
     if weighed is None:
         notes.append("The recording is silent, or has under 2 s of sound.")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from uwa_ray.detection.calibration import threshold
+from uwa_ray.detection.calibration import FALSE_ALARM, threshold
 from uwa_ray.detection.config import Design
 from uwa_ray.detection.encoder import Encoder
 from uwa_ray.detection.front import evidence
@@ -30,6 +30,18 @@ class Model:
 
     def threshold(self, false_alarm: float) -> float:
         return threshold(self.calibration["noise"], false_alarm)
+
+    def detects(self, score: float, line_sum: float, false_alarm: float) -> bool:
+        """The encoder's score levels off for clear vessels, under the rarest rates' thresholds.
+
+        The sum over lines never does. So at those rates either may decide, with half of the rate.
+        """
+        if false_alarm >= FALSE_ALARM:
+            return score > self.threshold(false_alarm)
+        return score > self.threshold(FALSE_ALARM) and (
+            score > self.threshold(false_alarm / 2)
+            or line_sum > threshold(self.calibration["line_sum"], false_alarm / 2)
+        )
 
 
 def _read(place: Place) -> Model:

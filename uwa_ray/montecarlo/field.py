@@ -18,7 +18,7 @@ from uwa_ray.scenario.study import Case, Study, resolve
 log = logging.getLogger(__name__)
 
 
-def _solve_case(study: Study, case: Case) -> tuple[dict[str, Any], list[str]]:
+def solve_case(study: Study, case: Case) -> tuple[dict[str, Any], list[str]]:
     values, shortfall = nominal(study, case)
     shortfalls = [shortfall]
     if study.complex_pressure:
@@ -76,7 +76,7 @@ def transmission_loss(scenario: ScenarioLike) -> xr.Dataset:
         study = resolve(scenario)
         if len(study.cases) > 1:
             study.estimate_seconds()  # refuses the last case before the first is solved
-        solved = [_solve_case(study, case) for case in study.cases]
+        solved = [solve_case(study, case) for case in study.cases]
     if not study.line:
         return gathered(study, "tl", solved)
     field = gathered(study, "tl", solved, line_range=study.line[0])

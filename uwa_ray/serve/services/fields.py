@@ -1,6 +1,6 @@
 """One field in the nominal ocean."""
 
-from uwa_ray.montecarlo.field import _solve_case, gathered
+from uwa_ray.montecarlo.field import gathered, solve_case
 from uwa_ray.serve.budget import Budget
 from uwa_ray.serve.datasets import chosen, encode, require_room
 from uwa_ray.serve.inputs import Encoding, mapping_in
@@ -26,6 +26,6 @@ class Fields(Service):
         fields = len(encoding.names) or 2 + 2 * study.complex_pressure
         require_room(study.cells * fields, encoding.format, self.limits)
         study.require_solves(0)
-        field = gathered(study, "tl", [_solve_case(study, case) for case in study.cases])
+        field = gathered(study, "tl", [solve_case(study, case) for case in study.cases])
         names = chosen(field, encoding, map(str, field.data_vars))
         return encode(field, names, encoding.format, self.limits)
