@@ -12,7 +12,7 @@ from uwa_ray.errors import InputError
 from uwa_ray.montecarlo.reading import nearest
 from uwa_ray.ocean.environment import Floats
 
-_CELLS_AT_ONCE = 10_000_000
+_CELLS_AT_ONCE = 2_000_000
 _NEPERS = np.float32(np.log(10) / 10)
 
 

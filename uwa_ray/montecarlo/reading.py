@@ -10,7 +10,6 @@ from zarr.core.buffer import Buffer
 from zarr.storage import WrapperStore
 
 from uwa_ray.errors import InputError
-from uwa_ray.montecarlo.histograms import one_environment
 from uwa_ray.montecarlo.layout import ESTIMATES
 from uwa_ray.storage.place import locate
 
@@ -55,6 +54,8 @@ def open_fields(
         raise InputError(
             "this is a campaign's store, with many environments. Run `uwa-ray simulate` on one"
         )
+    from uwa_ray.montecarlo.histograms import one_environment  # the only use of numba here
+
     return one_environment(found, environment)
 
 
