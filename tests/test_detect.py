@@ -134,8 +134,8 @@ def test_a_long_recording_has_a_timeline(heard, tmp_path):
 
 def test_a_clear_vessel_passes_the_rarest_rate(heard):
     assert heard(waves(size=0.3), false_alarm=1e-9)["present"]
-    assert not heard(waves(size=0.09, tones=TONES[:2]), false_alarm=1e-9)["present"]
-    assert heard(waves(size=0.09, tones=TONES[:2]))["present"]
+    assert not heard(waves(size=0.12, tones=TONES[:2]), false_alarm=1e-9)["present"]
+    assert heard(waves(size=0.12, tones=TONES[:2]))["present"]
 
 
 def test_files_are_channels_with_a_geometry_and_otherwise_recordings(command, tmp_path):
