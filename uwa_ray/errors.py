@@ -34,6 +34,11 @@ def blaming(culprit: object) -> Iterator[None]:
         raise InputError(f"{culprit}: {error}" if culprit else str(error)) from None
 
 
+def fails_checksum(error: BaseException) -> bool:
+    """The codec's name in its words is the only sign of a damaged chunk."""
+    return "Zstd" in str(error)
+
+
 def require_file(path: Path) -> Path:
     if not path.is_file():
         raise InputError(

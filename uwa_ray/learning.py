@@ -50,7 +50,7 @@ def _kind(model: Location) -> str:
     if model in _PAPERS and not Path(model, "model.json").exists():
         return str(model)
     folder = imported("training.folder")
-    card, _ = folder.read_model(place := locate(model))
+    card = folder.finished_card(place := locate(model))
     if card.get("kind") not in _PAPERS:
         raise InputError(f"{place} is not a model of {', '.join(_PAPERS)}")
     return str(card["kind"])

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from uwa_ray.cli import answers, detection, fields, models, nrnf, serve, source_strength
-from uwa_ray.errors import InputError, RunError, naming_extras
+from uwa_ray.errors import InputError, RunError, fails_checksum, naming_extras
 from uwa_ray.version import VERSION
 
 app = typer.Typer(
@@ -69,7 +69,7 @@ def main() -> None:
         )
         sys.exit(1)
     except RuntimeError as error:
-        if "Zstd" not in str(error):  # the only sign of a chunk that fails its checksum
+        if not fails_checksum(error):
             raise
         from uwa_ray.montecarlo.reading import damaged
 

@@ -78,8 +78,9 @@ def listen(
             best = score, stretch, weighed
     assert best is not None
     _, stretch, weighed = best
-    # Each stretch is another chance of a false alarm.
-    found = _finding(stretch, weighed, model, options.false_alarm / len(timeline), surroundings)
+    found = timeline[0]
+    if len(timeline) > 1:  # each stretch is another chance of a false alarm
+        found = _finding(stretch, weighed, model, options.false_alarm / len(timeline), surroundings)
     notes = listener.notes()
     if weighed is None:
         notes.append("The recording is silent, or has under 2 s of sound.")

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from uwa_ray.angles import turn
 from uwa_ray.detection.calibration import confidences
 from uwa_ray.detection.encoder import Judgement
 from uwa_ray.detection.front.evidence import Evidence
@@ -66,7 +67,7 @@ class Weighed(NamedTuple):
         confidence.lines = round(float(sure["lines"][kept].mean()), 4) if len(kept) else None
         if np.isfinite(bearing := float(seen.bearing)):
             if axis is not None:  # the one clockwise from the axis comes first
-                aside = abs((bearing - axis + 180) % 360 - 180)
+                aside = abs(turn(axis, bearing))
                 bearing, found.mirror_bearing_deg = axis + aside, round(axis - aside, 2) % 360
             found.bearing_deg, found.bearing_sd_deg = (
                 round(bearing % 360, 2) % 360,

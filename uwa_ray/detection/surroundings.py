@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from uwa_ray.angles import turn
 from uwa_ray.detection.ranging import FREQUENCIES, Steepness
 from uwa_ray.errors import InputError, blaming
 from uwa_ray.ocean.environment import Environment
@@ -28,7 +29,7 @@ class Surroundings:
 
     def _nearest(self, bearing: float) -> int:
         """Of a fan's transects. The array's +y is north."""
-        gaps = (np.array(self.study.bearings or [0.0]) - np.nan_to_num(bearing) + 180) % 360 - 180
+        gaps = turn(np.nan_to_num(bearing), np.array(self.study.bearings or [0.0]))
         return int(np.abs(gaps).argmin())
 
     def section(self, bearing: float) -> Environment:

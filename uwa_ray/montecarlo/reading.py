@@ -9,6 +9,7 @@ from zarr.abc.store import Store
 from zarr.core.buffer import Buffer
 from zarr.storage import WrapperStore
 
+from uwa_ray.angles import turn
 from uwa_ray.errors import InputError
 from uwa_ray.montecarlo.layout import ESTIMATES
 from uwa_ray.storage.place import locate
@@ -62,7 +63,7 @@ def open_fields(
 def nearest(store: xr.Dataset, name: str, value: float, strict: bool = True) -> int:
     """The index on an axis of a value, which must lie within it if `strict`."""
     axis, units = store[name].values, store[name].attrs.get("units", "")
-    gaps = np.abs((axis - value + 180) % 360 - 180 if name == "bearing" else axis - value)
+    gaps = np.abs(turn(value, axis) if name == "bearing" else axis - value)
     slack = {"frequency": 0.02 * value, "bearing": 180}.get(name, np.diff(axis, prepend=0).max())
     if strict and not gaps.min() <= slack:
         held = (

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from uwa_ray.angles import turn
 from uwa_ray.nrnf.poses import Poses
 from uwa_ray.ocean.environment import Floats
 
@@ -47,8 +48,8 @@ class Domain:
         gap = np.maximum(
             self.sources.query(poses.source)[0], self.receivers.query(poses.receiver)[0]
         )
-        turn = np.abs((poses.yaw[:, None] - self._yaws + 180) % 360 - 180).min(axis=1)
-        found = (gap > self.reach) | (turn > _YAW_REACH)
+        turned = np.abs(turn(self._yaws, poses.yaw[:, None])).min(axis=1)
+        found = (gap > self.reach) | (turned > _YAW_REACH)
         if self.rpm:
             low, _, high = self.rpm
             found |= (poses.rpm < low * (1 - _RPM_SLACK)) | (poses.rpm > high * (1 + _RPM_SLACK))

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from uwa_ray.angles import turn
 from uwa_ray.ocean.environment import Environment
 from uwa_ray.ocean.transect import Region
 from uwa_ray.ocean.uncertainty import Uncertainty
@@ -138,7 +139,7 @@ def plot_environment(
 ) -> Figure:
     """Draw the map, and the section, water and seabed on the transect nearest `bearing`."""
     shown = (
-        int(np.abs((np.array(study.bearings) - bearing + 180) % 360 - 180).argmin())
+        int(np.abs(turn(bearing, np.array(study.bearings))).argmin())
         if study.bearings and bearing is not None
         else 0
     )

@@ -7,7 +7,7 @@ import os
 import threading
 from typing import Any
 
-from uwa_ray.errors import InputError, RunError, naming_extras
+from uwa_ray.errors import InputError, RunError, fails_checksum, naming_extras
 from uwa_ray.serve.budget import Budget, TooLongHere
 from uwa_ray.serve.folders import Folder
 from uwa_ray.serve.replies import Reply, refusal, refusal_of
@@ -36,7 +36,7 @@ def _explained(error: BaseException) -> BaseException | None:
         return InputError(f"these values are beyond the arithmetic of the model: {error}")
     if isinstance(error, OSError):
         return InputError(f"a file cannot be read: {error.strerror or type(error).__name__}")
-    if "Zstd" in str(error):  # the only sign of a chunk that fails its checksum
+    if fails_checksum(error):
         from uwa_ray.montecarlo.reading import damaged
 
         return damaged("a chunk of the store is damaged")

@@ -92,13 +92,18 @@ def write_model(place: Place, card: dict[str, Any], weights: Tensors) -> None:
     write_card(place, card | {"complete": True})
 
 
-def read_model(place: Place) -> tuple[dict[str, Any], Tensors]:
-    """A finished model's card and weights."""
+def finished_card(place: Place) -> dict[str, Any]:
     if not (card := read_card(place)):
         cause = "does not exist" if place.is_free() else f"is not a model: it has no {CARD}"
         raise InputError(f"{place} {cause}")
     if not card.get("complete"):
         raise InputError(f"{place} is unfinished. Run the same `uwa-ray train` again to finish it")
+    return card
+
+
+def read_model(place: Place) -> tuple[dict[str, Any], Tensors]:
+    """A finished model's card and weights."""
+    card = finished_card(place)
     with parsing(place, WEIGHTS):
         return card, safetensors.torch.load(place.read(WEIGHTS) or b"")
 

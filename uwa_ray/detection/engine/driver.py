@@ -32,7 +32,8 @@ from uwa_ray.version import VERSION
 log = logging.getLogger(__name__)
 
 _WIDEST, _NOISE_SECONDS, _LEAST_NOISE = 50.0, 600, 8
-_HALF_PRECISION = ("heard_directions", "heard_frames", "heard_peaks")
+_TYPES: dict[str, Any] = {"channel": np.complex64}
+_TYPES |= dict.fromkeys(("heard_directions", "heard_frames", "heard_peaks"), np.float16)
 
 
 def _recorded_noise(campaign: DetectionCampaign) -> dict[str, Samples]:
@@ -90,16 +91,12 @@ def _specs(stage: Stage, scenes: list[Scene]) -> dict[str, ArraySpec]:
     }
     channel = np.zeros((len(sea.NODES), len(offsets_for(stage.array))), np.complex64)
     for name, each in ({"channel": channel} | observe(stage, scenes[-1], channel)).items():
-        dtype = (
-            np.float16
-            if name in _HALF_PRECISION
-            else np.result_type(np.complex64 if name == "channel" else np.float32)
-        )
+        dtype = _TYPES.get(name, np.float32)
         specs[name] = spec(name, (len(scenes), *np.shape(each)), dtype, pieces={"scene": BATCH})
     return specs
 
 
-def _attributes(campaign: DetectionCampaign, place: Place) -> dict[str, Any]:
+def _attributes(campaign: DetectionCampaign) -> dict[str, Any]:
     identity = campaign.model_dump_json(context=checksum) + str(evidence.VERSION)
     found = {"format_version": FORMAT_VERSION, "package_version": VERSION, "kind": KIND}
     found |= {
@@ -110,11 +107,14 @@ def _attributes(campaign: DetectionCampaign, place: Place) -> dict[str, Any]:
         "campaign_id": hashlib.sha256(identity.encode()).hexdigest(),
         "evidence_version": evidence.VERSION,
     }
-    if not place.is_free() and place.attributes().get("campaign_id") != found["campaign_id"]:
+    return found | {"simulated": True}
+
+
+def _refuse_another(place: Place, attributes: dict[str, Any]) -> None:
+    if not place.is_free() and place.attributes().get("campaign_id") != attributes["campaign_id"]:
         raise InputError(
             f"{place} already exists, and is not this campaign's. Choose another output"
         )
-    return found | {"simulated": True}
 
 
 def _solve_channels(
@@ -145,12 +145,14 @@ def dataset(
     """The same call finishes or mends the store."""
     with blaming(origin):
         stage = _stage(campaign)
-    attributes = _attributes(campaign, place := locate_output(store))
+    attributes, place = _attributes(campaign), locate_output(store)
+    _refuse_another(place, attributes)
     scenes = list(draw_scenes(campaign, len(stage.array)))
     with claimed(place) as claim, cluster.connect(address):
         on_every_node(Claim.verify, claim)
         skeleton = Skeleton(claim, _specs(stage, scenes))
-        skeleton.write(_attributes(campaign, place) | {"complete": False})
+        _refuse_another(place, attributes)  # another run may have come and gone
+        skeleton.write(attributes | {"complete": False})
         found = survey(claim, place.sizes())
         held = {
             name: found.held(name, spec, ("scene",)).values
